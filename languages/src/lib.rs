@@ -1,0 +1,4 @@
+//! Parsing, name resolution and types.
+
+pub mod c;
+pub mod p4;

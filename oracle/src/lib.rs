@@ -1,0 +1,1 @@
+//! Processes, limits, tool profiles and undefined-behaviour guards.

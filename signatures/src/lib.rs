@@ -1,0 +1,1 @@
+//! Signatures from logs; ribbons, clusters and estimates.

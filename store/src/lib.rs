@@ -1,0 +1,3 @@
+//! Cases, runs, traces and decisions on disk.
+
+pub mod reduction;

@@ -1,0 +1,1 @@
+//! What a reduction keeps: its trace and its cached verdicts.

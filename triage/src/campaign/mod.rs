@@ -1,0 +1,1 @@
+//! Campaigns: running, importing and triaging many cases.

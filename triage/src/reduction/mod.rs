@@ -1,0 +1,1 @@
+//! Reducing one failure.
