@@ -1,4 +1,5 @@
-//! Parsing, name resolution and types.
+//! Parsing, name resolution and types. Nothing here proposes an edit.
 
 pub mod c;
+pub mod lexer;
 pub mod p4;
