@@ -5,16 +5,19 @@ With no --run it only writes out the cases and prints what has been measured.
 """
 
 import argparse
+import shutil
 import subprocess
 import sys
 from fnmatch import fnmatch
 from pathlib import Path
 
 import cases
+import plot
 import results
 import table
+import traces
 from cases import Case
-from results import PEERS, Row
+from results import PEERS, Results, Row
 
 
 def arguments() -> argparse.Namespace:
@@ -28,7 +31,7 @@ def arguments() -> argparse.Namespace:
     parser.add_argument("--limit", type=float, default=1500, help="seconds for one reduction")
     parser.add_argument("--again", action="store_true", help="also rerun peers that already have a row")
     parser.add_argument("--p4-include", type=Path, help="p4include/ of the p4c whose p4test is $P4TEST")
-    parser.add_argument("--record", action="store_true", help="update the suite's committed results")
+    parser.add_argument("--record", action="store_true", help="update the suite's committed rows and plot")
     return parser.parse_args()
 
 
@@ -52,20 +55,48 @@ def measure(args: argparse.Namespace, case: Case, reducer: str) -> Row:
     return results.parse(line.strip().split(","))
 
 
+def measure_nub(args: argparse.Namespace, case: Case, nub: Path) -> Row:
+    kept = traces.details(args.work / case.name, args.jobs)
+    row = measure(args, case, str(traces.wrapper(nub, kept)))
+    if row.finished:
+        traces.save_curve(nub, kept)
+    return row
+
+
+def report(args: argparse.Namespace, chosen: list[Case], measured: Results) -> None:
+    print(table.by_case(chosen, measured, args.jobs), table.means(chosen, measured, args.jobs), sep="\n\n")
+    panels = []
+    for kind in sorted({case.kind for case in chosen}):
+        names = [case.name for case in chosen if case.kind == kind]
+        traced = [kept for name in names if traces.curve(kept := traces.details(args.work / name, args.jobs))]
+        if traced:
+            print(f"\nnub's runs by pass, over {len(traced)} {kind} cases.\n\n{traces.by_pass(traced)}")
+        rows = [row for row in measured.values() if row.case in names and row.jobs == args.jobs]
+        panels.append(plot.Panel(cases.KINDS[kind], [traces.curve(kept) for kept in traced], rows))
+    picture = (cases.SUITES[args.suite] if args.record else args.work) / "plot.svg"
+    picture.write_text(plot.svg(panels))
+    print(f"Size against tool runs: {picture}", file=sys.stderr)
+
+
 def main() -> None:
     args = arguments()
     args.work = args.work.resolve()
     chosen = select(args.suite, args.cases)
     committed = cases.SUITES[args.suite] / "results.csv"
     files = [args.shared / "reduce" / "peers.csv", committed, args.work / "peers.csv", args.work / "nub.csv"]
+    for reducer in args.run:
+        if not shutil.which("treereduce-c" if reducer == "treereduce" else reducer):
+            sys.exit(f"cannot find the program {reducer}")
     for case in chosen:
         cases.materialise(case, args.shared, args.work, args.p4_include)
     for reducer in args.run:
         for case in chosen:
-            if args.again or (case.name, reducer, args.jobs) not in results.read(files):
+            if reducer not in PEERS:
+                results.append(args.work / "nub.csv", [measure_nub(args, case, Path(shutil.which(reducer) or reducer))])
+            elif args.again or (case.name, reducer, args.jobs) not in results.read(files):
                 results.append(args.work / "peers.csv", [measure(args, case, reducer)])
     measured = results.read(files)
-    print(table.by_case(chosen, measured, args.jobs), table.means(chosen, measured, args.jobs), sep="\n\n")
+    report(args, chosen, measured)
     if args.record:
         names = {case.name for case in cases.load(args.suite)}
         results.write(committed, {key: row for key, row in measured.items() if row.case in names})

@@ -13,6 +13,7 @@ import machines
 
 HERE = Path(__file__).resolve().parent
 SUITES = {"c": HERE, "p4": HERE.parent / "p4"}
+KINDS = {"crash": "Crashes", "wrong": "Wrong code", "p4": "P4 compiler crashes"}
 # glibc gives gcc a form of this attribute that clang rejects, and both compilers must read the result.
 PORTABLE = "-D__malloc__(...)=__malloc__"
 
@@ -37,7 +38,7 @@ class Case:
 
     @property
     def kind(self) -> str:
-        """`crash`, `wrong` or `p4`."""
+        """A key of KINDS."""
         return self.name.split("-")[0]
 
     @property
