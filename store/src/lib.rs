@@ -1,3 +1,4 @@
 //! Cases, runs, traces and decisions on disk.
 
+pub mod campaign;
 pub mod reduction;

@@ -2,7 +2,7 @@
 
 use std::sync::{LazyLock, OnceLock};
 
-use nub_model::{Exit, Outcome};
+use nub_model::{Digest, Exit, Outcome};
 use regex::bytes::{Captures, Regex, RegexSet, RegexSetBuilder};
 use serde::Deserialize;
 
@@ -64,6 +64,13 @@ impl Classifier {
         let Some(last) = rules.last() else { return Ok(Self::default()) };
         let table = Table::new(rules.to_vec());
         Ok(Self { own: Some(table.map_err(|cause| RuleError::Pattern { pattern: last.pattern.clone(), cause })?) })
+    }
+
+    /// Changes whenever the same log might be read differently.
+    pub fn fingerprint(&self) -> Digest {
+        let own =
+            format!("{:?}", self.own.iter().flat_map(|table| &table.rules).map(|rule| &rule.0).collect::<Vec<_>>());
+        Digest::of_parts([env!("CARGO_PKG_VERSION"), &own].into_iter().chain(TABLES).map(str::as_bytes))
     }
 
     pub fn classify(&self, log: &[u8], exit: Exit) -> Classification {

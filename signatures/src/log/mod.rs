@@ -11,12 +11,13 @@ use std::sync::LazyLock;
 
 use nub_model::{Exit, Outcome};
 use regex::bytes::{Regex, RegexBuilder};
+use serde::{Deserialize, Serialize};
 
 pub use classifier::Classifier;
 pub use rule::{Rule, RuleError};
 
 /// What identifies a failure once the case's own names, constants and paths are gone.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Signature {
     /// Equal for the same failure on one build of a tool, however the program changes. Empty for a pass.
     pub key: String,
@@ -43,7 +44,7 @@ impl Signature {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Classification {
     pub outcome: Outcome,
     pub signature: Signature,
