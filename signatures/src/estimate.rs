@@ -3,7 +3,7 @@
 use crate::{Mark, Ribbon};
 
 /// The search for witnesses stops after this many comparisons. Any answer that it has by then is still a bound.
-const COMPARISONS: usize = 20_000_000;
+const COMPARISONS: usize = 1_000_000;
 
 /// The number of failing ribbons that no filling of their gaps could make equal.
 pub fn distinct_ribbons<'a>(ribbons: impl IntoIterator<Item = &'a Ribbon>) -> usize {

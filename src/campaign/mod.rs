@@ -1,12 +1,70 @@
 //! The commands that work on a campaign: many cases, tools and versions.
 
+mod bugs;
+mod export;
+mod import;
+mod listing;
+mod output;
+
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::Subcommand;
+use anyhow::Result;
+use clap::{Args, Subcommand};
+use nub_store::campaign::Store;
+use nub_triage::campaign::overview::Overview;
+use nub_triage::campaign::{Catalog, Manifest, Results};
+
+use crate::Global;
+
+/// The exit code for a finding.
+const FOUND: u8 = 3;
 
 #[derive(Subcommand)]
-pub enum Command {}
+pub enum Command {
+    /// Take in results made elsewhere: CSV, folders of logs, DejaGnu, lit
+    Import(import::Arguments),
+    /// List the bugs and estimate how many there are; show, merge, split or mark one
+    Bugs(bugs::Arguments),
+    /// Write out a stored case, or a bug's smallest one
+    Export(export::Arguments),
+}
 
-pub fn run(command: Command, _global: &crate::Global) -> anyhow::Result<ExitCode> {
-    match command {}
+pub fn run(command: Command, global: &Global) -> Result<ExitCode> {
+    match command {
+        Command::Import(arguments) => import::run(arguments, global),
+        Command::Bugs(arguments) => bugs::run(arguments, global),
+        Command::Export(arguments) => export::run(arguments, global),
+    }
+}
+
+fn open(global: &Global) -> Result<Results> {
+    Ok(Results::load(Store::open(&global.store)?, Catalog::default())?)
+}
+
+/// How results are judged.
+#[derive(Args)]
+struct Judging {
+    /// Expected failures and known bugs [default: nub-manifest.toml, if there is one]
+    #[arg(long, value_name = "FILE")]
+    manifest: Option<PathBuf>,
+    /// Exit 3 if a bug is new, a fixed bug is back, or a failure is unsorted
+    #[arg(long)]
+    fail_on_new: bool,
+}
+
+impl Judging {
+    fn manifest(&self) -> Result<Manifest> {
+        Ok(Manifest::load(self.manifest.as_deref())?)
+    }
+
+    fn exit_code(&self, overview: &Overview) -> ExitCode {
+        overview.warnings.iter().for_each(|warning| output::note(&format!("warning: {warning}")));
+        let ids: Vec<_> = overview.needs_attention().map(|bug| bug.id.as_str()).collect();
+        if !self.fail_on_new || ids.is_empty() {
+            return ExitCode::SUCCESS;
+        }
+        output::note(&format!("new, back or unsorted: {}", ids.join(" ")));
+        ExitCode::from(FOUND)
+    }
 }

@@ -27,6 +27,8 @@ pub struct Symptom<'a> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Basis {
+    /// A merge or a split by the user.
+    User,
     Signature,
     /// A trigger, a commit, a pass, flags or a reduced text.
     Clues,

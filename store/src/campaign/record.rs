@@ -201,3 +201,24 @@ pub enum Decision {
         last_failing_version: String,
     },
 }
+
+impl Status {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::New => "new",
+            Self::Reported => "reported",
+            Self::Confirmed => "confirmed",
+            Self::Fixed => "fixed",
+        }
+    }
+}
+
+impl std::str::FromStr for Status {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let all = [Self::New, Self::Reported, Self::Confirmed, Self::Fixed];
+        let found = all.into_iter().find(|status| status.name().eq_ignore_ascii_case(text.trim()));
+        found.ok_or_else(|| format!("`{text}` is not new, reported, confirmed or fixed"))
+    }
+}

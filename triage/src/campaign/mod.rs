@@ -1,1 +1,17 @@
-//! Campaigns: running, importing and triaging many cases.
+//! Campaigns: getting results in, turning them into bugs, and buying the evidence that tells bugs apart.
+
+mod catalog;
+pub mod decisions;
+mod error;
+pub mod files;
+pub mod import;
+mod manifest;
+pub mod overview;
+mod reading;
+mod results;
+mod text;
+
+pub use catalog::Catalog;
+pub use error::CampaignError;
+pub use manifest::Manifest;
+pub use results::{ReadRun, Results};
