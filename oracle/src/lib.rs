@@ -1,1 +1,40 @@
 //! Processes, limits, tool profiles and undefined-behaviour guards.
+//!
+//! Everything runs in a [`Sandbox`]. A reduction asks a [`Test`]: a user's [`Script`], or a [`Command`] or [`Tool`]
+//! whose failure is [`Pinned`]. A campaign takes tools from the [`Toolbox`] and calls [`ToolSubject::examine`].
+
+mod command;
+mod dialect;
+mod error;
+pub mod flags;
+mod guards;
+mod includes;
+pub mod interrupt;
+mod janitor;
+mod leftovers;
+pub mod limits;
+mod pinned;
+mod process;
+pub mod programs;
+mod sandbox;
+mod script;
+mod subject;
+mod test;
+mod tool;
+mod validity;
+mod words;
+
+pub use command::{Command, CommandOptions, EXE};
+pub use dialect::{DataModel, Dialect};
+pub use error::{Retry, infrastructure};
+pub use guards::{Behaviour, Fault, Finding, GuardOptions, Guards, MissingGuard, ReturnValue, Toolchain};
+pub use pinned::{PinOptions, Pinned};
+pub use process::{Invocation, Output, ending};
+pub use sandbox::{Folder, Sandbox, SandboxOptions};
+pub use script::{Script, ScriptOptions, ScriptSource};
+pub use subject::{Conditions, Run, Subject, remarks};
+pub use test::{Baseline, OtherFailure, Refusal, Test};
+pub use tool::{
+    FILE_NAME as PROFILE_FILE, Identifier, NotInstalled, Profile, ProfileError, RandomDirectives, Tool, ToolOptions,
+    ToolSubject, Toolbox, Words,
+};

@@ -1,0 +1,262 @@
+//! Tools: a profile at one version.
+
+mod profile;
+mod seats;
+mod staging;
+mod steps;
+mod template;
+mod toolbox;
+
+use std::cell::OnceCell;
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use nub_model::{Digest, OracleError, Outcome, Program, SourceFile};
+use nub_signatures::Classifier;
+
+pub use profile::{Identifier, Profile, RandomDirectives, Words};
+pub use toolbox::{FILE_NAME, ProfileError, Toolbox};
+
+use crate::dialect::{DataModel, Dialect};
+use crate::flags::{self, Flag};
+use crate::guards::{Fault, GuardOptions, Guards};
+use crate::programs;
+use crate::sandbox::Sandbox;
+use crate::subject::{Conditions, Run, Subject};
+use profile::{Comparison, Version};
+
+/// Its result needs more than 8 bits, and it has a loop and a memory.
+const KNOWN_GOOD: &str = "\
+unsigned table[4] = {3, 5, 7, 11};
+int TOP(void) {
+  unsigned product = 1;
+  for (int i = 0; i < 4; i++)
+    product *= table[i];
+  return (int)product;
+}
+";
+
+/// What the versions of a tool share.
+struct Family {
+    name: String,
+    profile: Profile,
+    versions: Vec<Version>,
+    classifier: Classifier,
+    seats: seats::Seats,
+    /// The folder of `nub.toml`.
+    folder: PathBuf,
+    is_configured: bool,
+}
+
+#[derive(Clone)]
+pub struct Tool {
+    family: Arc<Family>,
+    version: Version,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("{tool} needs {}, which cannot be found; put it on PATH or name it in {FILE_NAME}", lacking.join(" and "))]
+pub struct NotInstalled {
+    tool: String,
+    pub lacking: Vec<String>,
+}
+
+/// What one run is given besides the program.
+#[derive(Clone, Debug, Default)]
+pub struct ToolOptions {
+    /// In place of the profile's flags, if there are any.
+    pub flags: Option<Vec<OsString>>,
+    /// In place of the profile's top function.
+    pub top: Option<Identifier>,
+    /// Where the program's files live, if they do, so that headers beside them are found.
+    pub homes: Vec<PathBuf>,
+    /// In place of the profile's data model.
+    pub data_model: Option<DataModel>,
+}
+
+impl Tool {
+    fn all_of(family: &Arc<Family>) -> Vec<Self> {
+        family.versions.iter().map(|version| Self { family: family.clone(), version: version.clone() }).collect()
+    }
+
+    pub fn name(&self) -> &str {
+        &self.family.name
+    }
+
+    pub fn version(&self) -> &str {
+        &self.version.name
+    }
+
+    pub fn profile(&self) -> &Profile {
+        &self.family.profile
+    }
+
+    /// The profile's patterns, then the built-in ones.
+    pub fn classifier(&self) -> &Classifier {
+        &self.family.classifier
+    }
+
+    /// Whether `nub.toml` mentions it.
+    pub fn is_configured(&self) -> bool {
+        self.family.is_configured
+    }
+
+    pub fn default_flags(&self) -> Vec<String> {
+        self.profile().flags.clone().unwrap_or_default().0
+    }
+
+    fn program(&self) -> Option<&String> {
+        self.version.program.as_ref().or(self.profile().program.as_ref())
+    }
+
+    /// Each program that the steps start, with where it was found.
+    pub fn programs(&self) -> Vec<(String, Option<PathBuf>)> {
+        staging::Stage::bare(self).programs()
+    }
+
+    pub fn check_installed(&self) -> Result<(), NotInstalled> {
+        let programs = self.programs().into_iter().filter(|(_, path)| path.is_none()).map(|(name, _)| name);
+        let lacking: Vec<String> = programs.chain(staging::Stage::bare(self).lacking_files()).collect();
+        if lacking.is_empty() { Ok(()) } else { Err(NotInstalled { tool: self.to_string(), lacking }) }
+    }
+
+    /// Changes when a binary, or a part of the profile that bears on results, does.
+    pub fn fingerprint(&self) -> Digest {
+        let Profile { variables, environment, flags, data_model, top, files, steps, signature, .. } = self.profile();
+        let stamps: Vec<String> =
+            self.programs().iter().filter_map(|(_, path)| path.as_deref()).map(programs::stamp).collect();
+        let parts = (&self.version, variables, environment, flags, data_model, top, files, steps, signature, stamps);
+        Digest::of(format!("{parts:?}").as_bytes())
+    }
+
+    pub fn known_good(&self) -> Program {
+        let own: Vec<_> = self.profile().known_good.iter().map(|(name, text)| SourceFile::new(&name.0, text)).collect();
+        let top = self.profile().top.as_ref().map_or("main", |top| &top.0);
+        if own.is_empty() { Program::single("good.c", KNOWN_GOOD.replace("TOP", top)) } else { Program { files: own } }
+    }
+
+    /// This tool, ready to run cases or to be [`Pinned`](crate::Pinned).
+    pub fn with(&self, sandbox: &Sandbox, options: ToolOptions) -> ToolSubject {
+        ToolSubject { tool: self.clone(), sandbox: sandbox.clone(), options }
+    }
+}
+
+impl std::fmt::Display for Tool {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.pad(&format!("{}@{}", self.name(), self.version()))
+    }
+}
+
+pub struct ToolSubject {
+    tool: Tool,
+    sandbox: Sandbox,
+    options: ToolOptions,
+}
+
+impl ToolSubject {
+    /// Builds the program and, if it can be run, compares its result with a reference.
+    ///
+    /// A crash counts whatever the program. Otherwise one with undefined behaviour is `invalid`, and one with nothing
+    /// to run passes. `infrastructure` comes back only after the profile's retries. A missing guard is an error.
+    pub fn examine(&self, program: &Program) -> Result<Run, OracleError> {
+        self.examine_with(program, GuardOptions::default(), None)
+    }
+
+    /// `timeout` replaces the limit of every step.
+    pub fn examine_with(
+        &self,
+        program: &Program,
+        guards: GuardOptions,
+        timeout: Option<Duration>,
+    ) -> Result<Run, OracleError> {
+        let guards = Guards::new(&self.sandbox, guards);
+        let timeouts = timeout.map_or_else(Vec::new, |timeout| vec![timeout; self.tool.profile().steps.len()]);
+        let flags = self.flags();
+        let verdict = OnceCell::new();
+        let guard = || {
+            let checked = match verdict.get() {
+                Some(known) => known,
+                None => guards.check(program, &self.dialect(&flags)).map(|checked| verdict.get_or_init(|| checked))?,
+            };
+            Ok(checked.as_ref().ok().cloned())
+        };
+        let mut run = self.run(program, &Conditions { flags: &flags, timeouts: &timeouts, expected: &guard })?;
+        if run.outcome == Outcome::Reject && self.compares() {
+            guard()?;
+        }
+        if let Some(Err(finding)) = verdict.get().filter(|_| matches!(run.outcome, Outcome::Pass | Outcome::Reject)) {
+            run.remark(&format!("not run: {finding}"));
+            let explains_it = if run.outcome == Outcome::Pass {
+                finding.fault != Fault::NotRunnable
+            } else {
+                finding.fault == Fault::Invalid
+            };
+            if explains_it {
+                run.conclude(Outcome::Invalid, finding.fault.describe());
+            }
+        }
+        Ok(run)
+    }
+
+    /// Only the steps that do not run the program. Enough for a crash, and it needs no guards.
+    pub fn build(&self, program: &Program) -> Result<Run, OracleError> {
+        self.run(program, &Conditions { flags: &self.flags(), timeouts: &[], expected: &|| Ok(None) })
+    }
+
+    fn top(&self) -> Option<&str> {
+        let by_value = self.tool.profile().steps.iter().any(|step| step.compare == Some(Comparison::Value));
+        let named = self.options.top.as_ref().or(self.tool.profile().top.as_ref());
+        named.map(|top| top.0.as_str()).or(by_value.then_some("main"))
+    }
+}
+
+impl Subject for ToolSubject {
+    fn run(&self, program: &Program, conditions: &Conditions) -> Result<Run, OracleError> {
+        steps::run(self, program, conditions)
+    }
+
+    fn compares(&self) -> bool {
+        self.tool.profile().steps.iter().any(|step| step.compare.is_some())
+    }
+
+    fn dialect(&self, flags: &[Flag]) -> Dialect {
+        let model = self.options.data_model.or(self.tool.profile().data_model);
+        let prints = self.tool.profile().steps.iter().any(|step| step.compare == Some(Comparison::Output));
+        Dialect {
+            top: self.top().filter(|_| !prints).map(str::to_owned),
+            ..Dialect::new(flags, &self.options.homes, model)
+        }
+    }
+
+    fn flags(&self) -> Vec<Flag> {
+        let defaults = || self.tool.default_flags().into_iter().map(Into::into).collect();
+        flags::group(&self.options.flags.clone().unwrap_or_else(defaults), |word| {
+            word.as_encoded_bytes().contains(&b'=')
+        })
+    }
+
+    fn command(&self, flags: &[Flag]) -> Vec<OsString> {
+        let mut words: Vec<OsString> = ["nub", "check"].map(Into::into).to_vec();
+        words.extend(self.options.homes.iter().map(Into::into));
+        words.extend(["--tool".into(), self.tool.to_string().into()]);
+        words.extend(self.options.top.iter().flat_map(|top| ["--top".into(), top.0.clone().into()]));
+        match flags {
+            [] if self.tool.default_flags().is_empty() => {}
+            [] => words.push("--no-flags".into()),
+            _ => words.extend(["--".into()].into_iter().chain(flags.concat())),
+        }
+        words
+    }
+
+    fn fingerprint(&self) -> Digest {
+        Digest::of(format!("{} {:?}", self.tool.fingerprint(), self.options).as_bytes())
+    }
+
+    fn peers(&self) -> Vec<(String, Box<dyn Subject>)> {
+        let others =
+            Tool::all_of(&self.tool.family).into_iter().rev().filter(|tool| tool.version() != self.tool.version());
+        others.map(|tool| (tool.to_string(), Box::new(tool.with(&self.sandbox, self.options.clone())) as _)).collect()
+    }
+}
