@@ -238,7 +238,7 @@ impl Resolver<'_> {
                     }
                 }
                 Kind::Identifier => {
-                    drop(self.declare(parameter, SymbolKind::Parameter, Type::int(), &Specifiers::default()))
+                    self.declare(parameter, SymbolKind::Parameter, Type::int(), &Specifiers::default());
                 }
                 _ => {}
             }

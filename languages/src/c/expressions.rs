@@ -7,13 +7,14 @@ use super::literal;
 use super::resolver::{INCOMPATIBLE, Resolver, UNDECLARED};
 use super::syntax::{Kind, Role};
 use super::types::{Form, Rank, Sign, Type};
-use super::unit::{Member, NONE, SymbolKind, Unit};
+use super::unit::{Member, NONE, Node, SymbolKind, Unit};
 use crate::lexer::TokenKind;
 
 const BAD_OPERAND: &str = "an operand of the wrong type";
 
 impl Resolver<'_> {
     pub fn expression(&mut self, node: u32) -> Type {
+        self.bind_postfix_first(node);
         let ty = match self.node(node).kind() {
             Kind::Identifier | Kind::Literal => self.leaf(node),
             Kind::Paren => self.parenthesised(node),
@@ -61,6 +62,19 @@ impl Resolver<'_> {
         };
         self.unit.nodes[node as usize].has_effects = has_effects;
         ty
+    }
+
+    /// The grammar reads `-a++` as `(-a)++`.
+    fn bind_postfix_first(&mut self, node: u32) {
+        let outer = self.node(node);
+        let is_misread = |inner: &Node<'_>| inner.is(Kind::Unary) && inner.span().start == outer.span().start;
+        let Some(inner) = outer.first_child().filter(|inner| outer.is(Kind::Update) && is_misread(inner)) else {
+            return;
+        };
+        let (inner, start, end) = (inner.index as usize, inner.span().start as u32 + 1, outer.span().end as u32);
+        self.unit.nodes[node as usize].kind = Kind::Unary;
+        let update = &mut self.unit.nodes[inner];
+        (update.kind, update.start, update.end) = (Kind::Update, start, end);
     }
 
     fn operand(&mut self, node: u32, role: Role) -> Type {

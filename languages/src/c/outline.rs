@@ -139,7 +139,7 @@ impl Outliner<'_> {
         match keyword(text) {
             Some(Keyword::Grammar) if text == b"goto" && source.text(index + 1) == b"*" => {
                 self.pending = Some(index);
-                index + 1
+                index + 2
             }
             Some(Keyword::Grammar | Keyword::Tag) => self.push(text, index, index + 1),
             Some(Keyword::SpecialForm) => self.push(b"0", index, self.after_group(index)),

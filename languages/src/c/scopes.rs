@@ -10,11 +10,13 @@ struct Binding {
     depth: usize,
 }
 
+type Hidden = (Rc<[u8]>, Option<Binding>);
+
 #[derive(Default)]
 pub struct Scopes {
     visible: FxHashMap<Rc<[u8]>, Binding>,
     /// For each open block, the bindings that it hides or adds.
-    undo: Vec<Vec<(Rc<[u8]>, Option<Binding>)>>,
+    undo: Vec<Vec<Hidden>>,
 }
 
 impl Scopes {

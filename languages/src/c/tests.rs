@@ -21,6 +21,7 @@ fn valid_programs_have_no_faults() {
         "typedef signed char int8_t; static const int8_t *volatile p; int f(int a) { return (a) - (int8_t)-*p; }",
         "struct S { int a : 3; unsigned : 0; union { char b; }; } const s = {1}; int f(void) { return s.a + s.b; }",
         "struct __attribute__((packed)) S { int a; }; extern int f(int) __asm__(\"g\") __attribute__((const));",
+        "int f(int a, int *p) { return -a++ + !*p-- + ~++a - (char)a-- + ++*p + sizeof a; }",
         "int f(a, b) char *a; int b; { return a[b]; }",
         "int f(int a) { switch (a) { case 1 ... 3: return __extension__ ({ int b = a; b; }); } return 0; }",
         "void f(int a) { void *p = &&end; __asm__ volatile(\"\" : \"+r\"(a)); goto *p; end:; }",

@@ -1,0 +1,186 @@
+//! The large edits that open and close the reduction of a C file, each tried once.
+
+use nub_languages::c::{Kind, Node, Role, SymbolKind};
+use nub_languages::lexer::{Lexing, Span, TokenKind};
+use nub_model::{OracleError, Verdict};
+
+use super::passes::{FORMAT, LINKAGE, PREPROCESS, PROBE, RENAME, UNUSED};
+use super::sweep::{Leftovers, sweep};
+use super::view::View;
+use super::{C, layout, names, toolchain};
+use crate::Execution;
+use crate::document::{Document, Splice};
+use crate::language::{Bet, Context, Moment};
+
+/// Functions smaller than this are helpers, which are better left to vanish with their last call.
+const HELPER_TOKENS: usize = 120;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Wager {
+    /// Expand headers and sweep; if that fails, only expand; if that fails, read them for names and types.
+    Preprocess {
+        sweeps: bool,
+    },
+    ReadHeaders,
+    /// Does the test mind when there is no `main`?
+    ProbeLinking,
+    /// Sweep, and with `externalises` also give definitions external linkage.
+    Sweep {
+        externalises: bool,
+    },
+    /// Does the test mind a syntax error?
+    ProbeValidity,
+    Polish {
+        renames: bool,
+        formats: bool,
+    },
+}
+
+pub const OPENING: [Wager; 3] =
+    [Wager::Preprocess { sweeps: true }, Wager::ProbeLinking, Wager::Sweep { externalises: true }];
+pub const CLOSING: [Wager; 2] = [Wager::ProbeValidity, Wager::Polish { renames: true, formats: true }];
+
+impl C {
+    pub(super) fn next_bet(&mut self, moment: Moment, context: Context<'_>) -> Result<Option<Bet>, OracleError> {
+        loop {
+            let queue = if moment == Moment::Closing { &mut self.closing } else { &mut self.opening };
+            let Some(wager) = queue.pop_front() else { return Ok(None) };
+            self.wager = Some(wager);
+            if let Some(bet) = self.place(wager, context)?.filter(|bet| context.allows(bet.pass)) {
+                return Ok(Some(bet));
+            }
+            if wager == (Wager::Preprocess { sweeps: true }) {
+                self.opening.push_front(Wager::ReadHeaders);
+            }
+        }
+    }
+
+    pub(super) fn settle_bet(&mut self, verdict: Verdict) {
+        let won = verdict == Verdict::Interesting;
+        match self.wager.take() {
+            Some(Wager::ProbeLinking) => self.runs = !won,
+            Some(Wager::ProbeValidity) => self.accepts_invalid = won,
+            _ if won => {}
+            Some(Wager::Preprocess { sweeps: true }) => self.opening.push_front(Wager::Preprocess { sweeps: false }),
+            Some(Wager::Preprocess { sweeps: false }) => self.opening.push_front(Wager::ReadHeaders),
+            Some(Wager::Sweep { externalises: true }) => self.opening.push_front(Wager::Sweep { externalises: false }),
+            Some(Wager::Polish { renames: true, formats: true }) => {
+                self.closing.extend([
+                    Wager::Polish { renames: false, formats: true },
+                    Wager::Polish { renames: true, formats: false },
+                ]);
+            }
+            _ => {}
+        }
+    }
+
+    fn place(&mut self, wager: Wager, context: Context<'_>) -> Result<Option<Bet>, OracleError> {
+        let Some(best) = self.best.clone() else { return Ok(None) };
+        let (document, unit) = (&best.document, &best.unit);
+        let view = View::new(unit, self.runs, context);
+        let probe = |splice: Splice| Bet { is_probe: true, ..Bet::new(&PROBE, document.spliced([&splice])) };
+        Ok(match wager {
+            Wager::Preprocess { .. } if !view.protected.is_empty() && context.settings.entry_points.is_empty() => None,
+            Wager::Preprocess { sweeps } => toolchain::preprocess(context, &unit.source)?.map(|text| {
+                let expanded = Document::unrelated(text, Lexing::Code);
+                let leftovers = Leftovers::default();
+                Bet::new(
+                    &PREPROCESS,
+                    sweep(expanded, sweeps.then_some(&leftovers), &mut self.parser, self.runs, context).0,
+                )
+            }),
+            Wager::ReadHeaders => {
+                if let Some(text) = toolchain::headers(context, &unit.source)? {
+                    self.parser.read_headers(text);
+                    self.read(document);
+                }
+                None
+            }
+            Wager::ProbeLinking => {
+                let main = view
+                    .symbols(SymbolKind::Function)
+                    .find(|symbol| &*symbol.name == b"main" && unit.definition(symbol).is_some());
+                let is_open = context.settings.execution == Execution::Unknown && super::crash(context.log).is_none();
+                let name = main.filter(|_| is_open).and_then(|main| unit.declarations(main).last());
+                name.map(|name| probe(Splice::replace(name.span(), view.fresh_name(0))))
+            }
+            Wager::Sweep { externalises } => {
+                let comments = unit.source.all().indices().filter(|&index| is_noise(&view, index));
+                let mut splices: Vec<Splice> = comments
+                    .filter(|_| context.allows(&crate::text::COMMENTS))
+                    .map(|index| Splice::delete(Span::token(index)))
+                    .collect();
+                let leftovers = Leftovers::none(unit);
+                let (mut swept, swept_unit) =
+                    sweep(document.spliced(&splices), Some(&leftovers), &mut self.parser, self.runs, context);
+                splices = if externalises && !self.runs && context.allows(&LINKAGE) {
+                    external_linkage(&View::new(&swept_unit, false, context))
+                } else {
+                    Vec::new()
+                };
+                swept = swept.spliced(&splices);
+                (swept_unit.faults.len() <= unit.faults.len())
+                    .then(|| Bet::new(if splices.is_empty() { &UNUSED } else { &LINKAGE }, swept))
+            }
+            Wager::ProbeValidity if !unit.faults.is_empty() => {
+                self.accepts_invalid = true;
+                None
+            }
+            Wager::ProbeValidity => {
+                let end = document.len();
+                (super::crash(context.log).is_none() && !self.runs).then(|| probe(Splice::insert(end, " (")))
+            }
+            Wager::Polish { renames, formats } => {
+                let renames = renames && !context.settings.keep_names && context.allows(&RENAME);
+                let formats = formats && context.allows(&FORMAT) && !self.accepts_invalid;
+                let mut polished = document.clone();
+                let mut restyle = |wanted: bool, change: &dyn Fn(&View<'_>, &Document) -> Document| {
+                    if wanted {
+                        polished = change(
+                            &View::new(&self.parser.parse(polished.source.clone()), self.runs, context),
+                            &polished,
+                        );
+                    }
+                };
+                restyle(formats, &|view, document| document.spliced(&layout::joined_declarations(view)));
+                restyle(renames, &names::renamed);
+                restyle(formats, &layout::formatted);
+                Some(Bet::new(if renames { &RENAME } else { &FORMAT }, polished))
+            }
+        })
+    }
+}
+
+/// Comments and line markers.
+fn is_noise(view: &View<'_>, index: usize) -> bool {
+    let source = &view.unit.source;
+    let is_marker = || {
+        nub_languages::lexer::words(source.text(index))
+            .next()
+            .is_some_and(|word| word == b"line" || word[0].is_ascii_digit())
+    };
+    let is_noise = match source.tokens[index].kind {
+        TokenKind::Comment => true,
+        TokenKind::Directive => is_marker(),
+        _ => false,
+    };
+    is_noise && !view.is_protected(Span::token(index))
+}
+
+/// Deletes `static` from variables and larger functions, and so also the variables' reason to have a value.
+fn external_linkage(view: &View<'_>) -> Vec<Splice> {
+    let unit = view.unit;
+    let stands_alone = |item: &Node<'_>| {
+        item.declared_name().and_then(Node::symbol).is_some_and(|symbol| match symbol.kind {
+            SymbolKind::Function => unit.definition(symbol).is_some_and(|body| {
+                body.span().len() > HELPER_TOKENS || body.subtree().any(|node| node.kind().is_loop())
+            }),
+            kind => kind == SymbolKind::Variable && item.is(Kind::Declaration),
+        })
+    };
+    let specifiers =
+        unit.items().filter(stands_alone).filter_map(|item| item.child(Role::Type)).flat_map(|ty| ty.span().indices());
+    let linkage = specifiers
+        .filter(|&index| matches!(unit.source.text(index), b"static" | b"inline" | b"__inline" | b"__inline__"));
+    linkage.map(Span::token).filter(|span| !view.is_protected(*span)).map(Splice::delete).collect()
+}

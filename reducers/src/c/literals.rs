@@ -1,0 +1,48 @@
+//! Moves that make numbers and strings small.
+
+use nub_languages::c::{Kind, Node, Role, literal};
+use nub_languages::lexer::TokenKind;
+
+use super::passes::LITERALS;
+use super::view::View;
+use crate::document::Splice;
+use crate::language::Move;
+
+pub fn moves(view: &View<'_>, node: Node<'_>, moves: &mut Vec<Move>) {
+    let mut offer = |risk, worth, text: &str| {
+        if text.as_bytes() != node.text() {
+            moves.push(
+                Move::new(&LITERALS, risk, vec![Splice::replace(node.span(), text)]).keeping_meaning().worth(worth),
+            );
+        }
+    };
+    let text = node.text();
+    if view.unit.source.kind(node.span().start) == Some(TokenKind::String) {
+        if !view.runs || !text.contains(&b'%') {
+            offer(0.1, 0.6, "\"\"");
+        } else if let Some(format) = conversions_alone(text) {
+            offer(0.02, 0.6, &format);
+        }
+        return;
+    }
+    let Some((value, _)) = literal::integer(text) else {
+        return offer(0.3, 0.5, if text.ends_with(b"'") { "1" } else { "1." });
+    };
+    let is_size = node.role() == Role::Size || node.parent_is(Kind::BitWidth);
+    if i32::try_from(value).is_ok() {
+        offer(0.04, 0.4, &value.to_string());
+    }
+    if value > 9 && !is_size {
+        offer(if view.runs { 0.7 } else { 0.45 }, 0.7, if view.runs { "1" } else { "2" });
+    } else if value > 1 && is_size && !view.runs {
+        offer(0.4, 0.3, "1");
+    }
+}
+
+/// A `printf` format without its other text.
+fn conversions_alone(format: &[u8]) -> Option<String> {
+    let text = std::str::from_utf8(format).ok().filter(|text| !text.contains("%%"))?;
+    let conversion = |rest: &str| Some(format!("%{}", &rest[..=rest.find(|letter| "diouxXcspfeg".contains(letter))?]));
+    let conversions: Option<Vec<String>> = text.split('%').skip(1).map(conversion).collect();
+    Some(format!("\"{}\\n\"", conversions?.join(" ")))
+}

@@ -1,0 +1,147 @@
+//! Typed passes for C. Every candidate is swept and checked, so the tool sees only valid programs.
+
+mod bets;
+mod cuts;
+mod expressions;
+mod functions;
+mod inline;
+mod layout;
+mod literals;
+mod names;
+mod observe;
+mod passes;
+mod position;
+mod scalars;
+mod statements;
+mod survey;
+mod sweep;
+mod tidy;
+mod toolchain;
+mod types;
+mod unused;
+mod variables;
+mod view;
+
+use std::cell::OnceCell;
+use std::collections::VecDeque;
+use std::rc::Rc;
+
+use nub_languages::c::{Kind, Parser, Unit};
+use nub_languages::lexer::{Lexing, Source};
+use nub_model::{Exit, OracleError, Outcome, Verdict};
+use nub_signatures::Classification;
+
+use self::bets::Wager;
+use self::observe::Observations;
+pub use self::passes::PASSES;
+use self::sweep::{Leftovers, sweep};
+use self::view::View;
+use crate::document::Document;
+use crate::language::{Bet, Context, Language, Moment, Pass, Survey};
+use crate::{Execution, Settings};
+
+struct Best {
+    document: Document,
+    unit: Unit,
+    leftovers: OnceCell<Leftovers>,
+    observed: OnceCell<Option<Observations>>,
+}
+
+pub struct C {
+    parser: Parser,
+    best: Option<Rc<Best>>,
+    runs: bool,
+    accepts_invalid: bool,
+    opening: VecDeque<Wager>,
+    closing: VecDeque<Wager>,
+    wager: Option<Wager>,
+}
+
+impl C {
+    pub fn new(settings: &Settings) -> Self {
+        Self {
+            parser: Parser::default(),
+            best: None,
+            runs: settings.execution == Execution::Runs,
+            accepts_invalid: false,
+            opening: if settings.skip_opening {
+                [Wager::ReadHeaders, Wager::ProbeLinking].into()
+            } else {
+                bets::OPENING.into()
+            },
+            closing: bets::CLOSING.into(),
+            wager: None,
+        }
+    }
+
+    fn read(&mut self, document: &Document) {
+        self.best = None;
+        let unit = self.parser.parse(document.source.clone());
+        self.best = Some(Rc::new(Best {
+            document: document.clone(),
+            unit,
+            leftovers: OnceCell::new(),
+            observed: OnceCell::new(),
+        }));
+    }
+
+    fn observations<'a>(&self, best: &'a Best, context: Context<'_>) -> Result<Option<&'a Observations>, OracleError> {
+        if best.observed.get().is_none() {
+            let may_run =
+                self.runs && (context.settings.execution == Execution::Runs || observe::is_closed(&best.unit));
+            let observed = if may_run { observe::observe(&best.unit, &best.document, context)? } else { None };
+            best.observed.get_or_init(|| observed);
+        }
+        Ok(best.observed.get().and_then(Option::as_ref))
+    }
+}
+
+impl Language for C {
+    fn adopt(&mut self, best: &Document, _: Context<'_>) {
+        self.read(best);
+    }
+
+    fn bet(&mut self, moment: Moment, context: Context<'_>) -> Result<Option<Bet>, OracleError> {
+        self.next_bet(moment, context)
+    }
+
+    fn settle(&mut self, _: &'static Pass, verdict: Verdict) {
+        self.settle_bet(verdict);
+    }
+
+    fn survey(&mut self, context: Context<'_>) -> Result<Survey, OracleError> {
+        let Some(best) = &self.best else { return Ok(Survey::default()) };
+        let mut view = View::new(&best.unit, self.runs, context);
+        view.observed = self.observations(best, context)?;
+        Ok(survey::survey(&view, crash(context.log).and_then(|crash| crash.function).as_deref()))
+    }
+
+    fn finish(&mut self, draft: Document, is_bare: bool, context: Context<'_>) -> Option<(Document, u64)> {
+        let best = self.best.as_ref()?;
+        let leftovers = best.leftovers.get_or_init(|| Leftovers::of(&View::new(&best.unit, self.runs, context)));
+        let sweeps = !is_bare && context.allows(&passes::UNUSED);
+        let (document, unit) = sweep(draft, sweeps.then_some(leftovers), &mut self.parser, self.runs, context);
+        // Text that does not parse hides names, so any number of faults may come and go with it.
+        let is_opaque = best.unit.items().any(|item| item.is(Kind::Unparsed));
+        (is_opaque || unit.faults.len() <= best.unit.faults.len()).then(|| (document, survey::cost(&unit)))
+    }
+
+    fn leaves_work_for_text(&self) -> bool {
+        self.accepts_invalid
+    }
+}
+
+/// The crash that a log shows, if any.
+fn crash(log: &[u8]) -> Option<Classification> {
+    Some(nub_signatures::classify(log, Exit::Code(1))).filter(|found| found.outcome == Outcome::Crash)
+}
+
+/// The text of each of these functions that `bytes` defines.
+pub fn function_texts(bytes: &[u8], names: &[String]) -> Vec<Vec<u8>> {
+    if names.is_empty() {
+        return Vec::new();
+    }
+    let unit = Parser::default().parse(Rc::new(Source::new(bytes, Lexing::Code)));
+    let wanted = unit.symbols.iter().filter(|symbol| names.iter().any(|name| name.as_bytes() == &*symbol.name));
+    wanted.filter_map(|symbol| unit.definition(symbol)).map(|function| function.text().to_vec()).collect()
+}

@@ -1,0 +1,58 @@
+//! Gives short names in order of appearance, so that programs that hit one bug tend to the same text.
+
+use bstr::ByteSlice;
+use nub_languages::c::{Symbol, SymbolKind, keyword};
+use nub_languages::lexer::{TokenKind, words};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::view::View;
+use crate::directives;
+use crate::document::Document;
+
+/// `a` to `z`, then `aa` and so on.
+fn short_name(number: usize) -> Vec<u8> {
+    let mut name = if number >= 26 { short_name(number / 26 - 1) } else { Vec::new() };
+    name.push(b'a' + (number % 26) as u8);
+    name
+}
+
+pub fn renamed(view: &View<'_>, document: &Document) -> Document {
+    let (unit, source) = (view.unit, &view.unit.source);
+    let must_stay = |symbol: &Symbol| {
+        let is_undefined =
+            symbol.is_extern || (symbol.kind == SymbolKind::Function && unit.definition(symbol).is_none());
+        let is_library =
+            is_undefined && (view.runs || symbol.name.starts_with(b"_") || super::functions::has_builtin(&symbol.name));
+        let is_protected = unit.uses(symbol).any(|user| view.is_protected(user.span()));
+        symbol.declarations.is_empty()
+            || symbol.name.is_empty()
+            || view.is_anchored(symbol)
+            || is_library
+            || is_protected
+    };
+    let mut free: FxHashSet<&[u8]> = unit.symbols.iter().map(|symbol| &*symbol.name).collect();
+    for symbol in unit.symbols.iter().filter(|symbol| must_stay(symbol)) {
+        free.remove(&*symbol.name);
+    }
+    let taken: FxHashSet<&[u8]> = source.words(source.all()).filter(|word| !free.contains(word)).collect();
+    let is_available = |name: &Vec<u8>| {
+        keyword(name).is_none() && !taken.contains(&name[..]) && !view.context.foreign_words.contains(name)
+    };
+    let short_names: Vec<Vec<u8>> = (0..).map(short_name).filter(is_available).take(free.len()).collect();
+    let mut names: FxHashMap<&[u8], &[u8]> = FxHashMap::default();
+    for word in source.all().indices().map(|index| source.text(index)).filter(|word| free.contains(word)) {
+        let next = names.len();
+        names.entry(word).or_insert_with(|| &short_names[next]);
+    }
+    let respell = |index: usize| {
+        let text = source.text(index);
+        let text = match source.tokens[index].kind {
+            TokenKind::Directive if words(text).next() == Some(b"pragma") && !text.contains_str("__debug") => {
+                directives::renamed(text, 3, &names)
+            }
+            _ => names.get(text).copied().unwrap_or(text).to_vec(),
+        };
+        (source.gap(index).to_vec(), text)
+    };
+    document.restyled(respell, source.gap(source.tokens.len()))
+}

@@ -1,0 +1,190 @@
+//! Watches a program run, through the system compiler: which code ran, and with what values.
+
+use bstr::ByteSlice;
+use nub_languages::c::{Form, Kind, Node, Rank, Role, Sign, SymbolKind, Type, Unit};
+use nub_model::OracleError;
+use rustc_hash::FxHashMap;
+
+use super::position::{is_discarded, is_place};
+use super::toolchain;
+use crate::document::{Document, Splice};
+use crate::language::Context;
+
+/// Larger programs have only their statements watched, since each watched expression slows the compiler.
+const VALUE_TOKENS: usize = 5000;
+const MOST_TOKENS: usize = 200_000;
+
+/// Appended to the program. Its names are reserved, and it declares nothing that the program might declare too.
+const RECORDER: &str = include_str!("recorder.c");
+
+#[derive(Clone, Copy, Debug)]
+pub struct Value {
+    /// The first value, sign-extended.
+    pub bits: u64,
+    /// It never had another.
+    pub is_steady: bool,
+}
+
+impl Value {
+    /// A literal that has this value and, where that matters, the promoted type.
+    pub fn literal(self, ty: &Type) -> String {
+        let signed = self.bits as i64;
+        match ty.promoted().form {
+            _ if self.bits < 1 << 31 => self.bits.to_string(),
+            Form::Integer(Rank::Int, Sign::Unsigned) => format!("{}u", self.bits as u32),
+            Form::Integer(_, Sign::Unsigned) => format!("{}ull", self.bits),
+            _ if signed == i64::MIN || signed == i64::from(i32::MIN) => format!("({} - 1)", signed + 1),
+            _ => format!("({signed})"),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+struct Record {
+    count: u64,
+    first: u64,
+    is_steady: bool,
+    /// Hashes of all its values in order, and of their truth.
+    values: u64,
+    truths: u64,
+    /// Operands that a binary operator or cast was given, at most one pair for each mix of signs and sizes.
+    samples: Vec<(u64, u64)>,
+}
+
+#[derive(Default)]
+pub struct Observations {
+    records: FxHashMap<u32, Record>,
+}
+
+impl Observations {
+    /// How often a watched node ran.
+    pub fn count(&self, node: Node<'_>) -> u64 {
+        self.records.get(&node.index).map_or(0, |record| record.count)
+    }
+
+    pub fn never_ran(&self, node: Node<'_>) -> bool {
+        let watched = [node].into_iter().chain(node.ancestors()).find_map(|outer| self.records.get(&outer.index));
+        watched.is_some_and(|record| record.count == 0)
+            && !node.subtree().any(|inner| inner.is(Kind::Labelled) && self.count(inner) > 0)
+    }
+
+    pub fn value(&self, node: Node<'_>) -> Option<Value> {
+        let record = self.records.get(&node.index).filter(|record| record.count > 0 && node.kind().is_expression())?;
+        Some(Value { bits: record.first, is_steady: record.is_steady })
+    }
+
+    #[expect(dead_code)]
+    pub fn samples(&self, node: Node<'_>) -> &[(u64, u64)] {
+        self.records.get(&node.index).map_or(&[], |record| &record.samples)
+    }
+
+    /// Whether two expressions always had the same value, or the same truth.
+    pub fn agree(&self, left: Node<'_>, right: Node<'_>, only_truth: bool) -> bool {
+        match (self.records.get(&left.index), self.records.get(&right.index)) {
+            (Some(left), Some(right)) => left.values == right.values || (only_truth && left.truths == right.truths),
+            (Some(left), None) => left.is_steady && right.constant().is_some_and(|value| value as u64 == left.first),
+            _ => self.never_ran(left),
+        }
+    }
+}
+
+/// A program that calls nothing but output functions can do no harm by running.
+pub fn is_closed(unit: &Unit) -> bool {
+    let is_output = |name: &[u8]| {
+        matches!(
+            name.strip_prefix(b"__builtin_").unwrap_or(name),
+            b"printf" | b"puts" | b"putchar" | b"abort" | b"exit"
+        )
+    };
+    let is_inside = |node: Node<'_>| match (node.kind(), node.symbol()) {
+        (Kind::Unparsed | Kind::Opaque, _) => false,
+        (Kind::Identifier, None) => is_output(node.text()),
+        (Kind::Identifier, Some(symbol)) if symbol.kind == SymbolKind::Function => {
+            is_output(&symbol.name) || unit.definition(symbol).is_some()
+        }
+        (Kind::Call, _) => node.child(Role::Callee).is_some_and(|callee| !callee.ty().is_pointer()),
+        _ => true,
+    };
+    unit.nodes().all(is_inside)
+        && !unit.source.words(unit.source.all()).any(|word| matches!(word, b"asm" | b"__asm" | b"__asm__"))
+}
+
+fn is_watched_value(node: Node<'_>) -> bool {
+    let needs_constant = |outer: Node<'_>| match outer.kind() {
+        Kind::Sizeof | Kind::TypeName | Kind::ArrayDeclarator | Kind::Designator | Kind::Enum | Kind::Record => true,
+        Kind::Declaration => {
+            outer.declared_name().and_then(Node::symbol).is_none_or(|symbol| symbol.is_static || symbol.is_global)
+        }
+        _ => outer.role() == Role::Value && outer.parent_is(Kind::Case),
+    };
+    node.kind().is_expression()
+        && !node.is(Kind::Paren)
+        && matches!(node.ty().form, Form::Integer(rank, _) if rank < Rank::Int128)
+        && node.constant().is_none()
+        && !is_place(node)
+        && (!is_discarded(node) || node.is(Kind::Assign))
+        && ![node].into_iter().chain(node.ancestors()).any(needs_constant)
+}
+
+pub fn observe(unit: &Unit, document: &Document, context: Context<'_>) -> Result<Option<Observations>, OracleError> {
+    if document.len() > MOST_TOKENS {
+        return Ok(None);
+    }
+    let is_statement = |node: Node<'_>| {
+        node.kind().is_statement()
+            && !node.is(Kind::Case)
+            && !node.parent_is(Kind::Switch)
+            && node.parent().is_some_and(|parent| !parent.is(Kind::Paren))
+    };
+    let is_watched = |node: &Node<'_>| {
+        (is_statement(*node) && !super::position::gives_block_its_value(*node))
+            || (document.len() <= VALUE_TOKENS && is_watched_value(*node))
+    };
+    let watched: Vec<Node<'_>> = unit.nodes().filter(is_watched).collect();
+    let slot_of = |node: Option<Node<'_>>| {
+        node.and_then(|node| watched.binary_search_by_key(&node.bare().index, |other| other.index).ok())
+            .map_or(0, |slot| slot + 1)
+    };
+    let (mut openings, mut closings) = (Vec::new(), Vec::new());
+    for (slot, node) in (1..).zip(&watched) {
+        let span = node.span();
+        if node.kind().is_expression() {
+            let (left, right) = (
+                slot_of(node.child(Role::Left).or(node.child(Role::Value)).or(node.child(Role::Operand))),
+                slot_of(node.child(Role::Right)),
+            );
+            openings.push(Splice::insert(span.start, "({ __auto_type __nub_value = +("));
+            closings.push(Splice::insert(
+                span.end,
+                format!("); __nub_note({slot}, __nub_value, {left}, {right}); __nub_value; }})"),
+            ));
+        } else if node.is(Kind::Labelled) {
+            openings.push(Splice::insert(span.start + 2, format!("{{ __nub_count[{slot}]++; ")));
+            closings.push(Splice::insert(span.end, " }"));
+        } else {
+            openings.push(Splice::insert(span.start, format!("{{ __nub_count[{slot}]++; ")));
+            closings.push(Splice::insert(span.end, " }"));
+        }
+    }
+    let instrumented = document.spliced(closings.iter().rev().chain(&openings));
+    let prelude = format!("#define __NUB_SLOTS {}\n{RECORDER}\n", watched.len() + 1);
+    let text = [prelude.as_bytes(), instrumented.source.bytes.trim_start_with(|mark| mark == '\u{feff}')].concat();
+    let Some(finished) = toolchain::compile(context, &text, &["-O0", "-o", "nub-watched"], Some("./nub-watched"))?
+    else {
+        return Ok(None);
+    };
+    let mut records: FxHashMap<u32, Record> = watched.iter().map(|node| (node.index, Record::default())).collect();
+    let mut is_complete = false;
+    for line in finished.stderr.lines().filter_map(|line| line.strip_prefix(b"nub-watch")) {
+        let numbers: Vec<u64> = line.fields().filter_map(|field| field.to_str().ok()?.parse().ok()).collect();
+        let [slot, count, first, changes, values, truths, ref samples @ ..] = numbers[..] else {
+            is_complete = true;
+            continue;
+        };
+        let samples = samples.chunks_exact(2).map(|pair| (pair[0], pair[1])).collect();
+        if let Some(node) = watched.get((slot as usize).wrapping_sub(1)) {
+            records.insert(node.index, Record { count, first, is_steady: changes == 0, values, truths, samples });
+        }
+    }
+    Ok(is_complete.then_some(Observations { records }))
+}

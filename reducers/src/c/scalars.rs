@@ -1,0 +1,129 @@
+//! Moves that turn elements, members and pointers into plain variables.
+
+use nub_languages::c::{Form, Kind, Node, Role, Symbol, SymbolKind, Type};
+use nub_languages::lexer::Span;
+use rustc_hash::FxHashMap;
+
+use super::cuts::{delete_initialiser, hoist, initialiser};
+use super::passes::SCALARS;
+use super::position::is_written;
+use super::view::View;
+use crate::document::Splice;
+use crate::language::Move;
+
+/// For each access path, such as `a[1].b` or `*p`, one new variable in place of all its occurrences.
+pub fn path_moves(view: &View<'_>, moves: &mut Vec<Move>) {
+    let is_path = |node: &Node<'_>| {
+        matches!(node.kind(), Kind::Index | Kind::Select) || (node.is(Kind::Indirect) && !node.is_address())
+    };
+    let mut groups: Vec<Vec<Node<'_>>> = Vec::new();
+    let mut group_of = FxHashMap::default();
+    for node in view.unit.nodes().filter(is_path) {
+        let root = node.subtree().find_map(Node::symbol_index);
+        let group = *group_of.entry((node.text(), root)).or_insert(groups.len());
+        groups.resize_with(groups.len().max(group + 1), Vec::new);
+        groups[group].push(node);
+    }
+    for group in groups {
+        let first = group[0];
+        let name = view.fresh_name(first.operator_token());
+        let ty = Type { is_const: false, ..first.ty().clone() };
+        let read = group.iter().find(|node| !is_written(**node));
+        let value =
+            view.observed.zip(read).and_then(|(observed, read)| observed.value(*read)).map(|seen| seen.literal(&ty));
+        if view.runs && !ty.is_arithmetic() && read.is_some() {
+            continue;
+        }
+        let Some(declaration) = view.new_global(first, &ty, &name, value).filter(|_| !ty.is_void() && !ty.is_array())
+        else {
+            continue;
+        };
+        let splices = [declaration]
+            .into_iter()
+            .chain(group.iter().map(|node| Splice::replace(node.span(), name.clone())))
+            .collect();
+        moves.push(Move::new(&SCALARS, 0.35, splices).keeping_meaning().worth(2.0));
+    }
+}
+
+pub fn variable_moves(view: &View<'_>, symbol: &Symbol, moves: &mut Vec<Move>) {
+    let [name] = symbol.declarations[..] else { return };
+    let name = view.unit.node(name);
+    match name.parent().map(Node::kind) {
+        Some(Kind::ArrayDeclarator) => moves.extend(drop_dimension(view, symbol, name)),
+        Some(Kind::PointerDeclarator) if symbol.kind != SymbolKind::Typedef => {
+            moves.extend(drop_pointer(view, symbol, name))
+        }
+        _ => {}
+    }
+}
+
+/// The expression that a use of a variable or member forms.
+fn access(user: Node<'_>) -> Node<'_> {
+    if user.is(Kind::Name) { user.parent().unwrap_or(user) } else { user }
+}
+
+/// `a[n]` becomes `a`, and keeps the element that its first constant index names.
+fn drop_dimension(view: &View<'_>, symbol: &Symbol, name: Node<'_>) -> Option<Move> {
+    let array = name.parent()?;
+    let mut splices = vec![Splice::delete(Span::new(name.span().end, array.span().end))];
+    let mut kept = None;
+    for user in view.unit.uses(symbol).map(access) {
+        let outer = user.wrapped();
+        match outer.parent().filter(|_| outer.role() == Role::Operand) {
+            Some(element) if element.is(Kind::Index) => {
+                let index = element.child(Role::Index)?;
+                let seen = || view.observed?.value(index.bare()).map(|seen| i128::from(seen.bits));
+                kept = kept.or_else(|| index.constant().or_else(seen).filter(|_| !is_written(element)));
+                splices.push(Splice::delete(Span::new(outer.span().end, element.span().end)));
+            }
+            Some(first) if first.is(Kind::Indirect) && !first.is_address() => splices.extend(hoist(first, outer)),
+            _ => splices.extend(Splice::around(user.span(), user.span(), "(&", ")")),
+        }
+    }
+    if let Some(list) = initialiser(name) {
+        let element = list
+            .children()
+            .nth(usize::try_from(kept.unwrap_or(0)).ok()?)
+            .filter(|element| !element.is(Kind::Designated));
+        splices.extend(element.map_or_else(
+            || delete_initialiser(name).into_iter().collect(),
+            |element| Splice::around(list.span(), element.span(), "", ""),
+        ));
+    }
+    Some(Move::new(&SCALARS, 0.45, splices))
+}
+
+/// `T *p` becomes `T p`.
+fn drop_pointer(view: &View<'_>, symbol: &Symbol, name: Node<'_>) -> Option<Move> {
+    let target = symbol.ty.target().filter(|target| !target.is_void() && !matches!(target.form, Form::Function(_)))?;
+    let mut splices = vec![Splice::delete(Span::new(name.parent()?.span().start, name.span().start))];
+    let follow = |value: Node<'_>| match value.constant() {
+        Some(_) if target.is_scalar() => vec![Splice::replace(value.span(), "0")],
+        _ => Splice::around(value.span(), value.span(), "*(", ")"),
+    };
+    if symbol.is_global {
+        splices.extend(delete_initialiser(name));
+    } else {
+        splices.extend(initialiser(name).into_iter().flat_map(follow));
+    }
+    for user in view.unit.uses(symbol).map(access) {
+        let outer = user.wrapped();
+        let parent = outer.parent()?;
+        match parent.kind() {
+            Kind::Indirect if !parent.is_address() => splices.push(Splice::delete(Span::token(parent.span().start))),
+            Kind::Index if outer.role() == Role::Operand => {
+                splices.push(Splice::delete(Span::new(outer.span().end, parent.span().end)))
+            }
+            Kind::Select => splices.push(Splice::replace(Span::token(parent.operator_token()), ".")),
+            Kind::Assign if outer.role() == Role::Left && parent.operator() == b"=" => {
+                splices.extend(follow(parent.child(Role::Right)?))
+            }
+            Kind::Assign | Kind::InitDeclarator | Kind::Arguments | Kind::Return if !is_written(user) => {
+                splices.extend(Splice::around(user.span(), user.span(), "&", ""));
+            }
+            _ => {}
+        }
+    }
+    Some(Move::new(&SCALARS, 0.5, splices).keeping_meaning().worth(0.5))
+}

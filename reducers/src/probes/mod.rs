@@ -1,0 +1,1 @@
+//! Rewrites that keep a program's meaning, for finding what triggers a failure.

@@ -1,0 +1,140 @@
+//! What the tests so far say about which edits will work.
+//!
+//! A candidate fails if it removes a token that the failure needs, or if one of its moves goes wrong in its own way.
+//! Each such cause has a *mass*, `-ln` of the chance that it is harmless, so masses add. A failed test proves that at
+//! least one cause in it is real. That one rule gives bisection, skips implied tests and outlives later edits.
+
+use std::hash::{Hash, Hasher};
+
+use nub_languages::lexer::Span;
+use rustc_hash::{FxHashMap, FxHashSet, FxHasher};
+
+use crate::document::{Document, Fragment, NEW};
+use crate::language::{Move, Pass};
+
+/// How many separate places a failure is expected to need before anything is known.
+const FIRST_NEEDS: f64 = 2.5;
+/// The most mass that an ordinary token can have.
+const MAX_DENSITY: f64 = 0.12;
+const LEARNING_RATE: f64 = 0.6;
+/// What is left of a cause's mass once a candidate that held it has passed.
+pub const CLEARED: f64 = 0.03;
+
+/// Names a move across versions of the program.
+pub type MoveKey = u64;
+
+/// A candidate that failed.
+#[derive(Clone)]
+pub struct Failure {
+    /// The tokens that it removed and that still exist, sorted.
+    pub spans: Vec<Span>,
+    pub moves: Vec<MoveKey>,
+    /// The size of the program, and of the failure in tokens and moves, at the time.
+    pub program_tokens: usize,
+    pub extent: f64,
+    /// The share of it that later failures account for.
+    pub explained: f64,
+}
+
+/// How a tested candidate's mass was made up.
+#[derive(Clone, Default)]
+pub struct Forecast {
+    pub chance: f64,
+    pub token_mass: f64,
+    pub pass_mass: Vec<(&'static Pass, f64)>,
+}
+
+pub struct Beliefs {
+    pub failures: Vec<Failure>,
+    /// Tokens and moves of candidates that passed but lost to another in their round.
+    pub cleared_tokens: Vec<bool>,
+    pub cleared_moves: FxHashSet<MoveKey>,
+    needs: f64,
+    pass_scale: FxHashMap<&'static str, f64>,
+    token_ids: Vec<u32>,
+    next_id: u32,
+}
+
+impl Beliefs {
+    pub fn new(tokens: usize) -> Self {
+        Self {
+            failures: Vec::new(),
+            cleared_tokens: vec![false; tokens],
+            cleared_moves: FxHashSet::default(),
+            needs: FIRST_NEEDS,
+            pass_scale: FxHashMap::default(),
+            token_ids: (0..tokens as u32).collect(),
+            next_id: tokens as u32,
+        }
+    }
+
+    /// Mass per unit of weight.
+    pub fn density(&self, total_weight: f64) -> f64 {
+        (self.needs / total_weight.max(1e-9)).min(MAX_DENSITY)
+    }
+
+    pub fn scale(&self, pass: &Pass) -> f64 {
+        self.pass_scale.get(pass.name).copied().unwrap_or(1.0)
+    }
+
+    pub fn key(&self, step: &Move) -> MoveKey {
+        let mut hasher = FxHasher::default();
+        (step.pass.name, step.is_bare).hash(&mut hasher);
+        let id = |token: usize| self.token_ids.get(token).copied();
+        for splice in step.splices.iter().filter(|splice| !splice.span.is_empty()).take(2) {
+            (id(splice.span.start), id(splice.span.end - 1), splice.with.len()).hash(&mut hasher);
+            // A made-up name differs from one survey to the next, so only its first letter counts.
+            if let Some(Fragment::Text(text)) = splice.with.first() {
+                text.as_bytes().first().hash(&mut hasher);
+            }
+        }
+        hasher.finish()
+    }
+
+    /// Moves each rate in proportion to its share of the forecast and to the surprise.
+    pub fn learn(&mut self, forecast: &Forecast, passed: bool, total_weight: f64) {
+        let total = forecast.token_mass + forecast.pass_mass.iter().map(|(_, mass)| mass).sum::<f64>();
+        let surprise = forecast.chance - f64::from(u8::from(passed));
+        let step = |mass: f64| (LEARNING_RATE * surprise * mass / total.max(1e-9)).exp();
+        self.needs = (self.needs * step(forecast.token_mass)).clamp(0.5, (MAX_DENSITY * total_weight).max(FIRST_NEEDS));
+        for &(pass, mass) in &forecast.pass_mass {
+            *self.pass_scale.entry(pass.name).or_insert(1.0) *= step(mass);
+        }
+    }
+
+    /// Carries everything over to a new best program.
+    pub fn follow(&mut self, best: &Document) {
+        let mut survivor = vec![NEW; self.token_ids.len()];
+        let mut token_ids = Vec::with_capacity(best.len());
+        for (index, &origin) in best.origins.iter().enumerate() {
+            if origin != NEW && survivor[origin as usize] == NEW {
+                survivor[origin as usize] = index as u32;
+                token_ids.push(self.token_ids[origin as usize]);
+            } else {
+                token_ids.push(self.next_id);
+                self.next_id += 1;
+            }
+        }
+        self.token_ids = token_ids;
+        let was_cleared = |&origin: &u32| origin != NEW && self.cleared_tokens[origin as usize];
+        self.cleared_tokens = best.origins.iter().map(was_cleared).collect();
+        for failure in &mut self.failures {
+            let tokens = failure.spans.iter().flat_map(|span| &survivor[span.indices()]);
+            failure.spans = merged(tokens.filter(|&&token| token != NEW).map(|&token| Span::token(token as usize)));
+        }
+    }
+}
+
+/// Sorts disjoint spans and joins neighbours.
+pub fn merged(spans: impl Iterator<Item = Span>) -> Vec<Span> {
+    let join = |mut joined: Vec<Span>, span: Span| {
+        match joined.last_mut() {
+            Some(last) if last.end == span.start => last.end = span.end,
+            _ => joined.push(span),
+        }
+        joined
+    };
+    let mut runs = spans.fold(Vec::new(), join);
+    runs.sort();
+    runs.into_iter().fold(Vec::new(), join)
+}

@@ -1,0 +1,113 @@
+//! Which tokens a set of moves removes, counting the definitions that lose their last use.
+
+use nub_languages::lexer::{Span, words};
+
+use crate::document::Fragment;
+use crate::language::{Definition, Move};
+
+const NO_DEFINITION: u32 = u32::MAX;
+
+pub struct Footprint<'a> {
+    definitions: &'a [Definition],
+    definition_used: Vec<u32>,
+    uses_left: Vec<u32>,
+    is_removed: Vec<bool>,
+    /// Disjoint, in the order of removal.
+    removed: Vec<Span>,
+}
+
+impl<'a> Footprint<'a> {
+    pub fn new(tokens: usize, definitions: &'a [Definition]) -> Self {
+        let mut definition_used = vec![NO_DEFINITION; tokens];
+        let mut uses_left = vec![0; definitions.len()];
+        for (index, definition) in definitions.iter().enumerate() {
+            for &token in &definition.uses {
+                // A token counts for one definition; any other that it uses then never reaches zero.
+                if definition_used[token] != index as u32 {
+                    definition_used[token] = index as u32;
+                    uses_left[index] += 1;
+                }
+            }
+        }
+        Self { definitions, definition_used, uses_left, is_removed: vec![false; tokens], removed: Vec::new() }
+    }
+
+    pub fn removed(&self) -> &[Span] {
+        &self.removed
+    }
+
+    /// Adds a move. Following definitions stops after `reach` tokens, which keeps long call chains linear.
+    pub fn add(&mut self, step: &Move, reach: usize) {
+        let mut kept: Vec<Span> = copies(step).collect();
+        kept.sort();
+        let mut unused = Vec::new();
+        for splice in &step.splices {
+            self.remove_except(splice.span, &kept, &mut unused);
+        }
+        let mut followed = 0;
+        while let Some(definition) = unused.pop().filter(|_| !step.is_bare && followed < reach) {
+            for &span in &self.definitions[definition].spans {
+                followed += span.len();
+                self.remove_except(span, &kept, &mut unused);
+            }
+        }
+    }
+
+    /// Undoes every removal after the first `count` spans.
+    pub fn truncate(&mut self, count: usize) {
+        for token in self.removed.drain(count..).flat_map(Span::indices) {
+            self.is_removed[token] = false;
+            if let Some(uses) = self.uses_left.get_mut(self.definition_used[token] as usize) {
+                *uses += 1;
+            }
+        }
+    }
+
+    fn remove_except(&mut self, span: Span, kept: &[Span], unused: &mut Vec<usize>) {
+        let mut start = span.start;
+        for copy in kept.iter().filter(|copy| copy.overlaps(span)) {
+            self.remove(Span::new(start, copy.start.max(start)), unused);
+            start = start.max(copy.end.min(span.end));
+        }
+        self.remove(Span::new(start, span.end), unused);
+    }
+
+    fn remove(&mut self, span: Span, unused: &mut Vec<usize>) {
+        let first_run = self.removed.len();
+        for token in span.indices() {
+            if std::mem::replace(&mut self.is_removed[token], true) {
+                continue;
+            }
+            match self.removed[first_run..].last_mut() {
+                Some(run) if run.end == token => run.end += 1,
+                _ => self.removed.push(Span::token(token)),
+            }
+            let definition = self.definition_used[token] as usize;
+            if let Some(uses) = self.uses_left.get_mut(definition) {
+                *uses -= 1;
+                unused.extend((*uses == 0).then_some(definition));
+            }
+        }
+    }
+}
+
+fn copies(step: &Move) -> impl Iterator<Item = Span> {
+    step.splices.iter().flat_map(|splice| &splice.with).filter_map(|fragment| match fragment {
+        Fragment::Copy(span) => Some(*span),
+        Fragment::Text(_) => None,
+    })
+}
+
+/// About how many tokens a move adds. Brackets are left out, as they are mostly swept away.
+pub fn added_tokens(step: &Move) -> usize {
+    let written = |fragment: &Fragment| match fragment {
+        Fragment::Copy(_) => 0,
+        Fragment::Text(text) => words(text.as_bytes()).count() + text.matches([';', '=', '*', ',', '-', '!']).count(),
+    };
+    let mut distinct: Vec<Span> = copies(step).collect();
+    let copied: usize = distinct.iter().map(|span| span.len()).sum();
+    distinct.sort();
+    distinct.dedup();
+    let repeated = copied - distinct.iter().map(|span| span.len()).sum::<usize>();
+    repeated + step.splices.iter().flat_map(|splice| &splice.with).map(written).sum::<usize>()
+}

@@ -1,0 +1,283 @@
+//! Reduces one file: bets when the language has one, and otherwise rounds of batched moves.
+
+mod beliefs;
+mod evidence;
+mod footprint;
+mod planner;
+mod session;
+
+use std::rc::Rc;
+
+use nub_languages::lexer::{Lexing, Source};
+use nub_model::{Edit, OracleError, Verdict};
+use rustc_hash::FxHashSet;
+
+use self::beliefs::{Beliefs, MoveKey};
+use self::planner::{Batch, Choices, Planner};
+use self::session::Candidate;
+pub use self::session::Session;
+use crate::directives;
+use crate::document::{Document, NEW};
+use crate::language::{Bet, Context, Language, Moment, Pass};
+
+/// A test must be expected to remove this many tokens.
+const LEAST_VALUE: f64 = 0.3;
+
+struct Planned {
+    batch: Batch,
+    document: Document,
+    cost: u64,
+    candidate: Candidate,
+}
+
+pub struct Search<'a, 'b> {
+    session: &'a mut Session<'b>,
+    language: &'a mut dyn Language,
+    context: Context<'a>,
+    best: Document,
+    beliefs: Beliefs,
+    /// Moves that gave an invalid or no simpler program, and the size of the program when the first did.
+    banned: FxHashSet<MoveKey>,
+    banned_at: usize,
+    has_stale_bans: bool,
+}
+
+impl<'a, 'b> Search<'a, 'b> {
+    pub fn new(
+        session: &'a mut Session<'b>,
+        language: &'a mut dyn Language,
+        lexing: Lexing,
+        context: Context<'a>,
+    ) -> Self {
+        let best = Document::new(Rc::new(Source::new(&*session.best.files[context.file].bytes, lexing)));
+        language.adopt(&best, context);
+        let (beliefs, banned_at) = (Beliefs::new(best.len()), best.len());
+        Self {
+            session,
+            language,
+            context,
+            best,
+            beliefs,
+            banned: FxHashSet::default(),
+            banned_at,
+            has_stale_bans: false,
+        }
+    }
+
+    pub fn run(mut self) -> Result<(), OracleError> {
+        loop {
+            self.bets(Moment::Searching)?;
+            let log = self.session.log.clone();
+            let choices = self.survey(&log)?;
+            if self.improve(&choices)? {
+                continue;
+            }
+            if std::mem::take(&mut self.has_stale_bans) {
+                self.banned.clear();
+            } else if choices.survey.is_partial {
+                self.context.detail += 1;
+            } else {
+                return self.bets(Moment::Closing);
+            }
+        }
+    }
+
+    fn survey(&mut self, log: &[u8]) -> Result<Choices, OracleError> {
+        let mut survey = self.language.survey(Context { log, ..self.context })?;
+        let protected = &survey.protected;
+        survey.moves.retain(|step| {
+            let is_protected =
+                step.splices.iter().any(|splice| protected.iter().any(|span| span.overlaps(splice.span)));
+            self.context.allows(step.pass) && !is_protected && !step.splices.is_empty()
+        });
+        Ok(Choices::new(survey, &self.beliefs))
+    }
+
+    fn bets(&mut self, moment: Moment) -> Result<(), OracleError> {
+        loop {
+            let log = self.session.log.clone();
+            let Some(Bet { pass, document, is_probe }) =
+                self.language.bet(moment, Context { log: &log, ..self.context })?
+            else {
+                return Ok(());
+            };
+            let candidate = self.candidate(pass, &document);
+            if candidate.edit.patches.is_empty() {
+                self.language.settle(pass, Verdict::Interesting);
+            } else if self.session.has_failed(&candidate) || self.removes_too_much(&document) {
+                self.language.settle(pass, Verdict::Uninteresting);
+            } else {
+                let answer = self.session.test(&[&candidate]).remove(0)?;
+                self.language.settle(pass, answer.verdict);
+                if answer.verdict == Verdict::Interesting && !is_probe {
+                    self.accept(candidate, &document, answer.log)?;
+                }
+            }
+        }
+    }
+
+    /// Runs rounds until one has a win, or no test is worth making.
+    fn improve(&mut self, choices: &Choices) -> Result<bool, OracleError> {
+        loop {
+            let round = self.plan_round(choices);
+            if round.is_empty() {
+                return Ok(false);
+            }
+            let answers = self.session.test(&round.iter().map(|planned| &planned.candidate).collect::<Vec<_>>());
+            let (mut wins, mut error) = (Vec::new(), None);
+            for (planned, answer) in round.into_iter().zip(answers) {
+                if let Ok(answer) = &answer
+                    && std::env::var_os("NUB_DEBUG").is_some()
+                {
+                    let b = &planned.batch;
+                    let first = &choices.survey.moves[b.moves[0]];
+                    let what: Vec<String> = first
+                        .splices
+                        .iter()
+                        .take(3)
+                        .map(|s| {
+                            format!(
+                                "{:.50} => {:?}",
+                                String::from_utf8_lossy(self.best.source.slice(s.span))
+                                    .split_whitespace()
+                                    .collect::<Vec<_>>()
+                                    .join(" "),
+                                s.with
+                            )
+                        })
+                        .collect();
+                    eprintln!(
+                        "DBG {:5} {:5} p={:.2} tm={:.2} g={:6.1} n={:3} {:13} {:12} {:.150}",
+                        self.best.len(),
+                        planned.document.len(),
+                        b.forecast.chance,
+                        b.forecast.token_mass,
+                        b.gain,
+                        b.moves.len(),
+                        format!("{:?}", answer.verdict),
+                        first.pass.name,
+                        what.join(" | ")
+                    );
+                    if answer.verdict == Verdict::Interesting
+                        && planned.document.len() < 260
+                        && std::env::var_os("NUB_SHOW").is_some()
+                    {
+                        eprintln!(
+                            "DBG      > {}",
+                            String::from_utf8_lossy(&planned.document.source.bytes)
+                                .split_whitespace()
+                                .collect::<Vec<_>>()
+                                .join(" ")
+                        );
+                    }
+                }
+                match answer {
+                    Ok(answer) if answer.verdict == Verdict::Interesting => {
+                        self.beliefs.learn(&planned.batch.forecast, true, choices.total_weight());
+                        wins.push((planned, answer.log));
+                    }
+                    Ok(answer) => self.note_failure(planned.batch, answer.verdict, choices),
+                    Err(cause) => error = error.or(Some(cause)),
+                }
+            }
+            let has_win = !wins.is_empty();
+            wins.sort_by_key(|(planned, _)| planned.cost);
+            for (planned, _) in wins.iter().skip(1) {
+                let failure = &planned.batch.failure;
+                failure.spans.iter().for_each(|span| self.beliefs.cleared_tokens[span.indices()].fill(true));
+                self.beliefs.cleared_moves.extend(&failure.moves);
+            }
+            if let Some((planned, log)) = wins.into_iter().next() {
+                self.accept(planned.candidate, &planned.document, log)?;
+            }
+            match error {
+                Some(cause) => return Err(cause),
+                None if has_win => return Ok(true),
+                None => {}
+            }
+        }
+    }
+
+    fn note_failure(&mut self, mut batch: Batch, verdict: Verdict, choices: &Choices) {
+        if verdict == Verdict::Gated {
+            batch.failure.spans.clear();
+            batch.failure.extent = batch.failure.moves.len() as f64;
+        } else {
+            self.beliefs.learn(&batch.forecast, false, choices.total_weight());
+            for (index, share) in batch.shares {
+                if let Some(earlier) = self.beliefs.failures.get_mut(index) {
+                    earlier.explained += (1.0 - earlier.explained) * share;
+                }
+            }
+        }
+        self.beliefs.failures.push(batch.failure);
+    }
+
+    /// Up to one candidate per job, each chosen as if those before it will fail.
+    fn plan_round(&mut self, choices: &Choices) -> Vec<Planned> {
+        let least_value = if self.context.settings.exhaustive { 0.0 } else { LEAST_VALUE };
+        let mut planner = Planner::new(choices, &self.beliefs);
+        let mut round: Vec<Planned> = Vec::new();
+        let mut known = Vec::new();
+        while round.len() < self.context.settings.jobs.max(1) {
+            let Some(mut batch) = planner.plan(&self.banned, least_value) else { break };
+            let Some((document, cost)) = self.build(choices, &batch.moves) else {
+                let valid =
+                    batch.moves[..batch.moves.len() - 1].iter().enumerate().map(|(index, _)| index).collect::<Vec<_>>();
+                let culprit = valid.partition_point(|&last| self.build(choices, &batch.moves[..=last]).is_some());
+                self.banned.insert(choices.key(batch.moves[culprit]));
+                continue;
+            };
+            let leader =
+                batch.moves.iter().max_by(|&&left, &&right| choices.gain(left).total_cmp(&choices.gain(right)));
+            let candidate = self.candidate(choices.survey.moves[*leader.unwrap_or(&batch.moves[0])].pass, &document);
+            planner.assume(&batch.failure);
+            batch.shares.retain(|&(index, _)| index < self.beliefs.failures.len());
+            if self.session.has_failed(&candidate) || self.removes_too_much(&document) {
+                self.banned.extend(batch.failure.moves.first().filter(|_| batch.moves.len() == 1));
+                known.push(batch.failure);
+            } else if round.iter().all(|other| other.candidate.digest != candidate.digest) {
+                round.push(Planned { batch, document, cost, candidate });
+            }
+        }
+        self.beliefs.failures.extend(known);
+        round
+    }
+
+    fn build(&mut self, choices: &Choices, moves: &[usize]) -> Option<(Document, u64)> {
+        let survey = &choices.survey;
+        let draft = self.best.spliced(moves.iter().flat_map(|&index| &survey.moves[index].splices));
+        let (document, cost) = self.language.finish(draft, survey.moves[moves[0]].is_bare, self.context)?;
+        let is_intact = |span: &nub_languages::lexer::Span| {
+            let kept =
+                document.origins.iter().filter(|&&origin| origin != NEW && span.indices().contains(&(origin as usize)));
+            kept.count() >= span.len()
+        };
+        (cost < survey.cost && survey.protected.iter().all(is_intact)).then_some((document, cost))
+    }
+
+    fn removes_too_much(&self, document: &Document) -> bool {
+        let removed = self.best.source.bytes.len().saturating_sub(document.source.bytes.len());
+        self.context.settings.max_improvement.is_some_and(|most| removed > most)
+    }
+
+    fn candidate(&self, pass: &'static Pass, document: &Document) -> Candidate {
+        let mut patches = document.patches_from(&self.best.source, self.context.file);
+        patches.extend(directives::follow(&self.session.best, self.context.file, &self.best.source, document));
+        patches.sort_by_key(|patch| patch.file);
+        self.session.candidate(pass, Edit { patches })
+    }
+
+    fn accept(&mut self, candidate: Candidate, document: &Document, log: Vec<u8>) -> Result<(), OracleError> {
+        self.session.accept(candidate, log)?;
+        self.beliefs.follow(document);
+        self.best = Document::new(document.source.clone());
+        self.language.adopt(&self.best, self.context);
+        self.has_stale_bans = !self.banned.is_empty();
+        if self.best.len() * 10 < self.banned_at * 9 {
+            (self.banned_at, self.has_stale_bans) = (self.best.len(), false);
+            self.banned.clear();
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,206 @@
+//! Chooses the moves for the next test: the most gain for the risk, until the odds are even.
+
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+
+use nub_languages::lexer::Span;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::beliefs::{Beliefs, CLEARED, Failure, Forecast, MoveKey, merged};
+use super::evidence::{Evidence, Exposure};
+use super::footprint::{Footprint, added_tokens};
+use crate::language::{Move, Survey};
+
+/// A batch grows while its chance is above the first of these, and never falls below the second.
+const AIM: f64 = 0.56;
+const FLOOR: f64 = 0.42;
+/// A move carries its whole risk once it touches this share of the program, and less below that.
+const FULL_RISK_SHARE: f64 = 1.0 / 12.0;
+/// Results have about this many tokens, so rewriting a much larger program is mostly wasted on doomed code.
+const RESULT_TOKENS: f64 = 80.0;
+/// Token visits allowed for sizing up all the moves of a survey.
+const EFFORT: usize = 20_000_000;
+/// A batch is closed after this many moves in a row did not fit.
+const PATIENCE: usize = 60;
+
+struct Choice {
+    key: MoveKey,
+    removed: Vec<Span>,
+    gain: f64,
+    /// The share of its risk that it carries.
+    exposure: f64,
+}
+
+/// The moves of one survey, sized up.
+pub struct Choices {
+    pub survey: Survey,
+    choices: Vec<Choice>,
+}
+
+#[derive(Clone)]
+pub struct Batch {
+    /// Indices into the survey's moves, best first.
+    pub moves: Vec<usize>,
+    pub gain: f64,
+    pub forecast: Forecast,
+    /// What is learned if it fails.
+    pub failure: Failure,
+    /// Earlier failures, each with the share of this one that lies in it.
+    pub shares: Vec<(usize, f64)>,
+}
+
+impl Choices {
+    pub fn new(survey: Survey, beliefs: &Beliefs) -> Self {
+        let tokens = survey.weights.len();
+        let mut footprint = Footprint::new(tokens, &survey.definitions);
+        let reach = EFFORT / survey.moves.len().max(1);
+        let size_up = |step: &Move| {
+            footprint.truncate(0);
+            footprint.add(step, reach);
+            let removed = footprint.removed().to_vec();
+            let count: usize = removed.iter().map(|span| span.len()).sum();
+            let touched: usize = step.splices.iter().map(|splice| splice.span.len().max(1)).sum();
+            Choice {
+                key: beliefs.key(step),
+                removed,
+                gain: count as f64 - added_tokens(step) as f64 + f64::from(step.bonus),
+                exposure: ((touched.max(count.min(4 * touched)) + 3) as f64 / tokens as f64 / FULL_RISK_SHARE).min(1.0),
+            }
+        };
+        let choices = survey.moves.iter().map(size_up).collect();
+        Self { survey, choices }
+    }
+
+    pub fn key(&self, index: usize) -> MoveKey {
+        self.choices[index].key
+    }
+
+    pub fn gain(&self, index: usize) -> f64 {
+        self.choices[index].gain
+    }
+
+    pub fn total_weight(&self) -> f64 {
+        self.survey.weights.iter().copied().map(f64::from).sum()
+    }
+}
+
+pub struct Planner<'a> {
+    choices: &'a Choices,
+    evidence: Evidence,
+    footprint: Footprint<'a>,
+}
+
+impl<'a> Planner<'a> {
+    pub fn new(choices: &'a Choices, beliefs: &Beliefs) -> Self {
+        let survey = &choices.survey;
+        let discount = |is_cleared: bool| if is_cleared { CLEARED } else { 1.0 };
+        let mass = |(step, choice): (&Move, &Choice)| {
+            let scale = beliefs.scale(step.pass) * discount(beliefs.cleared_moves.contains(&choice.key));
+            (choice.key, f64::from(step.risk) * choice.exposure * scale)
+        };
+        let move_mass: FxHashMap<MoveKey, f64> = survey.moves.iter().zip(&choices.choices).map(mass).collect();
+        let weights = survey
+            .weights
+            .iter()
+            .zip(&beliefs.cleared_tokens)
+            .map(|(&weight, &is_cleared)| f64::from(weight) * discount(is_cleared));
+        let mut evidence = Evidence::new(weights, beliefs.density(choices.total_weight()), move_mass);
+        beliefs.failures.iter().for_each(|failure| evidence.add(failure));
+        Self { choices, evidence, footprint: Footprint::new(survey.weights.len(), &survey.definitions) }
+    }
+
+    /// Plans on as if a test had failed.
+    pub fn assume(&mut self, failure: &Failure) {
+        self.evidence.add(failure);
+    }
+
+    /// Moves worth a look, best first. Near-equal ones are in program order, so that batches are contiguous.
+    fn ranking(&self, banned: &FxHashSet<MoveKey>, least_chance: f64) -> Vec<usize> {
+        let survival = (RESULT_TOKENS / self.evidence.tokens() as f64).min(1.0);
+        let rank = |(index, (step, choice)): (usize, (&Move, &Choice))| {
+            if choice.gain <= 0.0 || banned.contains(&choice.key) {
+                return None;
+            }
+            let mut exposure = Exposure::default();
+            self.evidence.expose_move(&mut exposure, choice.key);
+            if !step.keeps_meaning {
+                self.evidence.expose_tokens(&mut exposure, &choice.removed);
+            }
+            let chance = self.evidence.chance(&exposure);
+            let gain = choice.gain * if step.keeps_meaning { survival } else { 1.0 };
+            let merit = gain * chance / (1.0 - chance).max(1e-9);
+            let end = step.splices.iter().map(|splice| splice.span.end).max();
+            (chance > least_chance)
+                .then(|| Reverse(((merit.ln() * 3.0).floor() as i64, end, choice.gain as u64, index)))
+        };
+        let mut ranked: Vec<_> =
+            self.choices.survey.moves.iter().zip(&self.choices.choices).enumerate().filter_map(rank).collect();
+        ranked.sort_unstable();
+        ranked.into_iter().map(|Reverse((.., index))| index).collect()
+    }
+
+    /// The next batch, if one is expected to remove at least `least_value` tokens.
+    pub fn plan(&mut self, banned: &FxHashSet<MoveKey>, least_value: f64) -> Option<Batch> {
+        let ranking = self.ranking(banned, 1e-4);
+        // A safe but tiny move may lead the ranking and hide a long shot that is worth a run.
+        (0..ranking.len().min(PATIENCE))
+            .map(|skipped| self.fill(&ranking[skipped..]))
+            .find(|batch| batch.forecast.chance * batch.gain >= least_value)
+    }
+
+    fn fill(&mut self, ranking: &[usize]) -> Batch {
+        let survey = &self.choices.survey;
+        self.footprint.truncate(0);
+        let (mut claimed, mut exposure) = (BTreeSet::new(), Exposure::default());
+        let (mut moves, mut risked, mut gain, mut chance) = (Vec::<usize>::new(), Vec::new(), 0.0, 1.0);
+        let mut misses = 0;
+        for &index in ranking {
+            let (step, key) = (&survey.moves[index], self.choices.key(index));
+            let mixes = moves.first().is_some_and(|&first| survey.moves[first].is_bare != step.is_bare);
+            if mixes || step.splices.iter().any(|splice| splice.collides(&claimed)) {
+                continue;
+            }
+            let before = self.footprint.removed().len();
+            self.footprint.add(step, usize::MAX);
+            let removed = &self.footprint.removed()[before..];
+            let is_moot = removed.is_empty() && !self.choices.choices[index].removed.is_empty();
+            let mut tried = exposure.clone();
+            self.evidence.expose_move(&mut tried, key);
+            let risks: &[Span] = if step.keeps_meaning { &[] } else { removed };
+            self.evidence.expose_tokens(&mut tried, risks);
+            let new_chance = self.evidence.chance(&tried);
+            if !moves.is_empty() && (is_moot || new_chance < FLOOR) {
+                self.footprint.truncate(before);
+                misses += usize::from(!is_moot);
+                if misses > PATIENCE {
+                    break;
+                }
+                continue;
+            }
+            gain += removed.iter().map(|span| span.len() as f64).sum::<f64>() - added_tokens(step) as f64
+                + f64::from(step.bonus);
+            risked.extend_from_slice(risks);
+            claimed.extend(step.splices.iter().map(|splice| splice.span));
+            moves.push(index);
+            (exposure, chance) = (tried, new_chance);
+            if chance < AIM {
+                break;
+            }
+        }
+        let keys: Vec<MoveKey> = moves.iter().map(|&index| self.choices.key(index)).collect();
+        let pass_mass = moves
+            .iter()
+            .zip(&keys)
+            .map(|(&index, &key)| (survey.moves[index].pass, self.evidence.move_mass(key)))
+            .collect();
+        let spans = merged(risked.into_iter());
+        let extent = self.evidence.extent(&spans, &keys);
+        Batch {
+            moves,
+            gain,
+            forecast: Forecast { chance, token_mass: exposure.token_mass, pass_mass },
+            failure: Failure { spans, moves: keys, program_tokens: self.evidence.tokens(), extent, explained: 0.0 },
+            shares: exposure.shares().collect(),
+        }
+    }
+}
