@@ -1,14 +1,24 @@
 //! The `nub` command: picks a subcommand, prints its error and chooses the exit code.
 
 mod campaign;
+mod check;
+mod doctor;
+mod failure;
+mod init;
+mod reduce;
+mod replay;
+mod terminal;
+mod test_arguments;
 
-use std::path::PathBuf;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::{Args, Parser, Subcommand};
+use nub_oracle::{ProfileError, Sandbox, SandboxOptions, Toolbox, interrupt};
 
 #[derive(Parser)]
-#[command(version, about)]
+#[command(name = "nub", version, about, propagate_version = true)]
 struct Cli {
     #[command(flatten)]
     global: Global,
@@ -26,27 +36,61 @@ pub struct Global {
     /// Print the result as one JSON document
     #[arg(long, global = true)]
     pub json: bool,
+    /// The file of tool profiles [default: nub.toml]
+    #[arg(long, global = true, value_name = "FILE")]
+    pub config: Option<PathBuf>,
+}
+
+impl Global {
+    pub fn toolbox(&self) -> Result<Toolbox, ProfileError> {
+        self.config.as_deref().map_or_else(Toolbox::discover, |path| Toolbox::load(Some(path)))
+    }
+
+    pub fn sandbox(&self, options: SandboxOptions) -> anyhow::Result<Sandbox> {
+        Ok(Sandbox::new(&options)?)
+    }
 }
 
 #[derive(Subcommand)]
 enum Command {
-    /// Print the version
-    Version,
+    /// Shrink a failing program in place
+    Reduce(Box<reduce::Arguments>),
+    /// Apply and check a recorded reduction
+    Replay(replay::Arguments),
+    /// Check a program for undefined behaviour, or run it once on a tool
+    Check(Box<check::Arguments>),
     #[command(flatten)]
     Campaign(campaign::Command),
+    /// List the guards and tools found, and try each on a known-good program
+    Doctor(doctor::Arguments),
+    /// Write a commented nub.toml
+    Init,
 }
 
 fn main() -> ExitCode {
-    let Cli { global, command } = Cli::parse();
-    let result = match command {
-        Command::Version => {
-            println!("nub {}", env!("CARGO_PKG_VERSION"));
-            Ok(ExitCode::SUCCESS)
-        }
-        Command::Campaign(command) => campaign::run(command, &global),
-    };
-    result.unwrap_or_else(|error| {
-        eprintln!("error: {error:#}");
-        ExitCode::FAILURE
-    })
+    let Cli { global, command } = Cli::parse_from(command_line());
+    let result = run(command, &global).unwrap_or_else(|error| failure::report(&error, &global));
+    interrupt::signal().map_or(result, |signal| ExitCode::from(128 + signal))
+}
+
+fn run(command: Command, global: &Global) -> anyhow::Result<ExitCode> {
+    interrupt::install()?;
+    match command {
+        Command::Reduce(arguments) => reduce::run(*arguments, global),
+        Command::Replay(arguments) => replay::run(&arguments, global),
+        Command::Check(arguments) => check::run(&arguments, global),
+        Command::Campaign(command) => campaign::run(command, global),
+        Command::Doctor(arguments) => doctor::run(&arguments, global),
+        Command::Init => init::run(global),
+    }
+}
+
+/// Through a link named `creduce` or `cvise`, nub is `nub reduce`.
+fn command_line() -> Vec<OsString> {
+    let mut words: Vec<OsString> = std::env::args_os().collect();
+    let name = words.first().and_then(|program| Path::new(program).file_name());
+    if name.is_some_and(|name| name == "creduce" || name == "cvise") {
+        words.splice(..1, ["nub".into(), "reduce".into()]);
+    }
+    reduce::join_pass_names(words)
 }

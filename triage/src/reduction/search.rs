@@ -1,0 +1,403 @@
+//! Drives the engine until its result is confirmed, backing up when a win proves false.
+
+use std::collections::BTreeMap;
+use std::sync::Mutex;
+use std::sync::atomic::Ordering::Relaxed;
+
+use nub_model::{Answer, Oracle, OracleError, Program, Runner, SourceFile, Step, Verdict};
+use nub_oracle::flags::Flag;
+use nub_oracle::{Refusal, Test, interrupt};
+use nub_reducers::{Ending, Execution, Observer, PassTally, Settings};
+use nub_store::reduction::{SessionState, Trace, Verdicts};
+
+use super::in_place::Disk;
+use super::questions::Questions;
+use super::start::Start;
+use super::{Budget, Counts, Error, Event, Options, Repetition, Summary, Tally};
+
+/// Repeated runs that a steady test pays for. A failure that shows 30% of the time passes these and the first run
+/// unnoticed once in 1,400 reductions.
+const CHECKS: u32 = 5;
+const FEWEST_FINAL_CHECKS: u32 = 2;
+/// The first win after this many runs is repeated, and again after four times as many, and so on.
+const FIRST_AUDIT: u64 = 16;
+/// A flaky test misses some wins, so the search is repeated until this many in a row gain nothing.
+const FRUITLESS_FLAKY_SEARCHES: u32 = 2;
+
+pub(super) struct Plan {
+    pub(super) start: Start,
+    pub(super) trace: Trace,
+    pub(super) verdicts: Verdicts,
+    /// How many steps of the trace an interrupted search began after.
+    pub(super) search_start: usize,
+    pub(super) repetition: Option<Repetition>,
+}
+
+impl Plan {
+    pub(super) fn fresh(original: Program, start: Start, verdicts: Verdicts) -> Self {
+        Self { start, trace: Trace::new(original), verdicts, search_start: 0, repetition: None }
+    }
+}
+
+pub(super) fn run(
+    plan: Plan,
+    test: &dyn Test,
+    runner: Option<&dyn Runner>,
+    options: &Options,
+    disk: Option<&mut Disk>,
+    watch: &mut dyn FnMut(Event),
+) -> Result<Summary, Error> {
+    let Plan { start, trace, verdicts, search_start, repetition } = plan;
+    let Start { baseline, runs, is_flaky, began } = start;
+    let best = trace.program_after(trace.steps.len())?;
+    watch(Event::Started { baseline: &baseline, program: &best });
+
+    let mut settings = options.settings.clone();
+    settings.compiler_flags.extend(baseline.compiler_flags);
+    settings.entry_points.extend(baseline.entry_points);
+    settings.first_log = baseline.log;
+    settings.execution = match baseline.executes {
+        Some(true) => Execution::Runs,
+        Some(false) => Execution::Never,
+        None => settings.execution,
+    };
+    let questions = Questions {
+        test,
+        verdicts,
+        budget: options.budget,
+        reserve: if matches!(options.budget, Some(Budget::Runs(..20))) { 1 } else { FEWEST_FINAL_CHECKS.into() },
+        began,
+        counts: Mutex::new(Counts { runs, ..Counts::default() }),
+        repetition,
+        cache_only: false.into(),
+        witness: Mutex::new(best.clone()),
+    };
+    let progress = Progress { trace, best, disk, watch, audits: 0, rounds: 0, passes: BTreeMap::new() };
+    let mut search = Search { questions, progress, settings, runner, options, search_start, confirmation: None };
+    let mut flags = test.flags();
+    let ending = match search.reduce(is_flaky).and_then(|ending| search.shrink_flags(&mut flags).map(|()| ending)) {
+        Err(Error::Oracle(OracleError::Interrupted)) => Ending::Interrupted,
+        Err(Error::Oracle(OracleError::BudgetSpent)) => Ending::BudgetSpent,
+        other => other?,
+    };
+    let (log, reproduction) = search.confirmation.unwrap_or_default();
+    Ok(Summary {
+        program: search.progress.best,
+        trace: search.progress.trace,
+        command: test.command(&flags),
+        flags,
+        failure: baseline.failure,
+        log,
+        ending,
+        counts: search.questions.counts(),
+        rounds: search.progress.rounds,
+        passes: search.progress.passes,
+        reproduction,
+        other_failures: test.other_failures(),
+        elapsed: began.elapsed(),
+    })
+}
+
+struct Search<'a> {
+    questions: Questions<'a>,
+    progress: Progress<'a>,
+    settings: Settings,
+    runner: Option<&'a dyn Runner>,
+    options: &'a Options,
+    search_start: usize,
+    /// The best program's log and, for a flaky test, how often it failed.
+    confirmation: Option<(Vec<u8>, Option<Tally>)>,
+}
+
+struct Progress<'a> {
+    trace: Trace,
+    best: Program,
+    disk: Option<&'a mut Disk>,
+    watch: &'a mut dyn FnMut(Event),
+    audits: u32,
+    rounds: u64,
+    passes: BTreeMap<&'static str, PassTally>,
+}
+
+/// Why the engine came back.
+enum Stop {
+    Ended(Ending),
+    /// It did not retrace the recorded steps, because the settings changed.
+    LeftTheTrace,
+    /// A win did not repeat.
+    Doubt,
+}
+
+fn fails(answer: Result<Answer, OracleError>) -> Result<bool, OracleError> {
+    Ok(answer?.verdict == Verdict::Interesting)
+}
+
+impl Search<'_> {
+    fn reduce(&mut self, mut in_doubt: bool) -> Result<Ending, Error> {
+        let is_resumed = !self.progress.trace.steps.is_empty();
+        if is_resumed {
+            in_doubt |= !fails(self.questions.decide(&self.progress.best, None))?;
+        } else if !self.options.skip_empty_check {
+            self.refuse_a_test_that_accepts_nothing()?;
+        }
+        let mut fruitless = 0;
+        loop {
+            if std::mem::take(&mut in_doubt) {
+                self.recover()?;
+            }
+            let steps_before = self.search_start;
+            let stop = self.search_once()?;
+            self.search_start = self.progress.trace.steps.len();
+            fruitless = if self.search_start == steps_before { fruitless + 1 } else { 0 };
+            match stop {
+                Stop::LeftTheTrace => {}
+                Stop::Doubt => in_doubt = true,
+                Stop::Ended(Ending::Interrupted) => return Ok(Ending::Interrupted),
+                Stop::Ended(ending) if !self.confirm(ending)? => {
+                    in_doubt = true;
+                    if ending == Ending::BudgetSpent {
+                        // A result that may not fail is worse than a budget overrun.
+                        self.questions.budget = None;
+                        self.recover()?;
+                        return Ok(ending);
+                    }
+                }
+                Stop::Ended(Ending::Finished)
+                    if self.questions.repetition.is_some()
+                        && self.options.stop_at_share_removed.is_none()
+                        && fruitless < FRUITLESS_FLAKY_SEARCHES =>
+                {
+                    self.questions.verdicts.clear()?;
+                }
+                Stop::Ended(ending) => return Ok(ending),
+            }
+        }
+    }
+
+    fn refuse_a_test_that_accepts_nothing(&self) -> Result<(), Error> {
+        let emptied = self.progress.best.files.iter().map(|file| SourceFile::new(&file.path, ""));
+        let empty = Program { files: emptied.collect() };
+        if !fails(self.questions.test(&empty))? {
+            return Ok(());
+        }
+        let again = self.questions.ask(&empty, None)?;
+        if again.verdict != Verdict::Interesting {
+            return Ok(self.questions.verdicts.insert(empty.digest(), again.verdict)?);
+        }
+        let likely_causes = [
+            "it reads the file by a path into your folder, and not the copy in its own",
+            "it fails for a reason that has nothing to do with the file, or a script's last command always succeeds",
+        ];
+        Err(Error::Refused(Refusal {
+            log: again.log,
+            likely_causes: likely_causes.map(str::to_owned).to_vec(),
+            ..Refusal::certain("the test accepts an empty file, so reducing would delete everything")
+        }))
+    }
+
+    fn save(&mut self) -> Result<(), Error> {
+        *self.questions.witness.lock().unwrap() = self.progress.best.clone();
+        let state = SessionState {
+            test: self.questions.test.fingerprint(),
+            search_start: self.search_start,
+            failure_rate: self.questions.repetition.map(|repetition| repetition.rate),
+        };
+        let Progress { disk, trace, best, .. } = &mut self.progress;
+        Ok(disk.as_mut().map_or(Ok(()), |disk| disk.save(trace, &state, best))?)
+    }
+
+    fn search_once(&mut self) -> Result<Stop, Error> {
+        self.save()?;
+        self.confirmation = None;
+        let from = self.progress.trace.program_after(self.search_start)?;
+        self.questions.cache_only.store(self.search_start < self.progress.trace.steps.len(), Relaxed);
+        let original_bytes = self.progress.trace.original.byte_count();
+        let mut follower = Follower {
+            questions: &self.questions,
+            progress: &mut self.progress,
+            position: self.search_start,
+            audits_wins: self.questions.repetition.is_none() && self.options.retries != Some(0),
+            small_enough: self.options.stop_at_share_removed.map(|share| original_bytes as f64 * (1.0 - share)),
+            stop: None,
+        };
+        let result = nub_reducers::reduce(from, &self.questions, self.runner, &self.settings, &mut follower);
+        let (stop, was_catching_up) = (follower.stop, self.questions.cache_only.swap(false, Relaxed));
+        interrupt::check()?;
+        let ending = match result.map_err(Error::from) {
+            Err(Error::Oracle(OracleError::BudgetSpent)) => Ending::BudgetSpent,
+            Err(error) => return Err(error),
+            Ok(reduction) => {
+                self.progress.add_tallies(&reduction);
+                reduction.ending
+            }
+        };
+        Ok(stop.unwrap_or(if was_catching_up { Stop::LeftTheTrace } else { Stop::Ended(ending) }))
+    }
+
+    /// Whether real runs show that the best program fails.
+    fn confirm(&mut self, ending: Ending) -> Result<bool, Error> {
+        self.progress.trying("confirming", &self.questions);
+        let mut log = Vec::new();
+        let mut fails_again = || {
+            let answer = self.questions.ask_from_reserve(&self.progress.best)?;
+            let failed = answer.verdict == Verdict::Interesting;
+            if failed {
+                log = answer.log;
+            }
+            Ok::<_, OracleError>(failed)
+        };
+        let outcome = match self.questions.repetition {
+            Some(repetition) => repetition.confirm(fails_again).map(|(holds, tally)| (holds, Some(tally))),
+            None => {
+                let checks = match ending {
+                    _ if self.options.retries == Some(0) => 1,
+                    Ending::Finished => CHECKS.saturating_sub(self.progress.audits).max(FEWEST_FINAL_CHECKS),
+                    _ => FEWEST_FINAL_CHECKS,
+                };
+                (0..checks).try_fold(true, |holds, _| Ok(holds && fails_again()?)).map(|holds| (holds, None))
+            }
+        };
+        let (holds, tally) = match outcome {
+            Err(OracleError::BudgetSpent) => (true, None),
+            other => other?,
+        };
+        self.confirmation = holds.then_some((log, tally));
+        Ok(holds)
+    }
+
+    /// Learns how flaky the test is, then goes back to the last step that truly fails.
+    fn recover(&mut self) -> Result<(), Error> {
+        // Until the steps are checked, only the original is known to fail.
+        let budget = self.questions.budget.take_if(|_| !self.progress.trace.steps.is_empty());
+        self.progress.trying("measuring flakiness", &self.questions);
+        let repetition = self.questions.repetition.map_or_else(|| self.measure_flakiness(), Ok)?;
+        self.questions.repetition = Some(repetition);
+        self.questions.verdicts.clear()?;
+        let recorded = self.progress.trace.steps.len();
+        let (mut good, mut bad, mut probe) = (0, recorded + 1, recorded);
+        while good + 1 < bad {
+            let program = self.progress.trace.program_after(probe)?;
+            let (holds, _) = repetition.confirm(|| fails(self.questions.ask(&program, None)))?;
+            *(if holds { &mut good } else { &mut bad }) = probe;
+            probe = good.midpoint(bad);
+        }
+        if good < recorded {
+            (self.progress.watch)(Event::Note(&format!("step {} does not really fail; going back", good + 1)));
+        }
+        self.progress.trace.steps.truncate(good);
+        self.progress.best = self.progress.trace.program_after(good)?;
+        self.search_start = good;
+        self.questions.budget = self.questions.budget.or(budget);
+        self.save()
+    }
+
+    fn measure_flakiness(&mut self) -> Result<Repetition, Error> {
+        let original = &self.progress.trace.original;
+        let patience = self.options.retries.unwrap_or(0);
+        let (repetition, Tally { failures, runs }) =
+            Repetition::estimate(patience, || fails(self.questions.ask(original, None)))?;
+        let seen = format!("the original failed in {failures} of {runs} more runs");
+        let Some(repetition) = repetition else {
+            let likely_causes = vec![
+                "the test or its tool changed during the reduction; the file now holds an unconfirmed step".to_owned(),
+                "the failure is very rare; a larger --retries makes nub more patient".to_owned(),
+            ];
+            return Err(
+                Refusal { likely_causes, ..Refusal::certain(format!("the failure does not repeat: {seen}")) }.into()
+            );
+        };
+        (self.progress.watch)(Event::Note(&format!("the test is flaky: {seen}; repeating tests from here on")));
+        Ok(repetition)
+    }
+
+    fn shrink_flags(&mut self, flags: &mut Vec<Flag>) -> Result<(), Error> {
+        interrupt::check()?;
+        let all = flags.clone();
+        nub_reducers::keep_needed(all.len(), |kept| {
+            self.progress.trying("flags", &self.questions);
+            let kept: Vec<Flag> = kept.iter().map(|&index| all[index].clone()).collect();
+            let still_fails = match self.questions.decide(&self.progress.best, Some(&kept)) {
+                Err(OracleError::Infrastructure(_)) if self.questions.machine_works()? => false,
+                other => fails(other)?,
+            };
+            if still_fails && kept.len() < flags.len() {
+                *flags = kept;
+            }
+            Ok(still_fails)
+        })?;
+        Ok(())
+    }
+}
+
+impl Progress<'_> {
+    fn trying(&mut self, pass: &str, questions: &Questions) {
+        (self.watch)(Event::Trying { pass, counts: questions.counts() });
+    }
+
+    fn add_tallies(&mut self, reduction: &nub_reducers::Reduction) {
+        self.rounds += reduction.rounds;
+        for (pass, added) in &reduction.passes {
+            let total = self.passes.entry(pass).or_default();
+            total.runs += added.runs;
+            total.wins += added.wins;
+            total.gated += added.gated;
+            total.tokens_removed += added.tokens_removed;
+        }
+    }
+}
+
+/// Follows one run of the engine. It ends that run by answering [`OracleError::BudgetSpent`].
+struct Follower<'a, 'b> {
+    questions: &'a Questions<'b>,
+    progress: &'a mut Progress<'b>,
+    /// How many steps of the trace the engine has made. Below the trace's length it is catching up.
+    position: usize,
+    audits_wins: bool,
+    small_enough: Option<f64>,
+    stop: Option<Stop>,
+}
+
+impl Follower<'_, '_> {
+    fn end(&mut self, stop: Stop) -> Result<(), OracleError> {
+        self.stop = Some(stop);
+        Err(OracleError::BudgetSpent)
+    }
+}
+
+impl Observer for Follower<'_, '_> {
+    fn trying(&mut self, pass: &str) {
+        self.questions.test.start_round();
+        self.progress.trying(pass, self.questions);
+    }
+
+    fn improved(&mut self, step: &Step, program: &Program) -> Result<(), OracleError> {
+        let progress = &mut *self.progress;
+        self.position += 1;
+        if let Some(recorded) = progress.trace.steps.get(self.position - 1) {
+            if recorded.result != step.result {
+                return self.end(Stop::LeftTheTrace);
+            }
+            self.questions.cache_only.store(self.position < progress.trace.steps.len(), Relaxed);
+            return Ok(());
+        }
+        if self.audits_wins && self.questions.counts().runs >= FIRST_AUDIT << (2 * progress.audits) {
+            progress.audits += 1;
+            match fails(self.questions.ask(program, None)) {
+                Ok(true) | Err(OracleError::BudgetSpent) => {}
+                Ok(false) => return self.end(Stop::Doubt),
+                Err(error) => return Err(error),
+            }
+        }
+        if let Some(disk) = &mut progress.disk {
+            disk.advance(step, program).map_err(|error| OracleError::Infrastructure(error.into()))?;
+        }
+        progress.trace.steps.push(step.clone());
+        progress.best = program.clone();
+        *self.questions.witness.lock().unwrap() = program.clone();
+        (progress.watch)(Event::Improved { step, program, counts: self.questions.counts() });
+        if self.small_enough.is_some_and(|bytes| program.byte_count() as f64 <= bytes) {
+            return self.end(Stop::Ended(Ending::Finished));
+        }
+        Ok(())
+    }
+}
