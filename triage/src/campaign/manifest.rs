@@ -123,8 +123,8 @@ impl Manifest {
 
     /// A generic title names no one bug, so only an id can match one.
     pub(crate) fn known(&self, tool: &str, has_id: impl Fn(&str) -> bool, titles: &[&str]) -> Option<&KnownBug> {
-        let has_title =
-            |part: &str| titles.iter().any(|title| title.to_lowercase().contains(&part.trim().to_lowercase()));
+        let plain = |text: &str| text.to_lowercase().split_whitespace().collect::<Vec<_>>().join(" ");
+        let has_title = |part: &str| titles.iter().any(|title| plain(title).contains(&plain(part)));
         self.bug.iter().rfind(|bug| {
             allows(&bug.tool, tool)
                 && bug.id.as_deref().is_none_or(&has_id)

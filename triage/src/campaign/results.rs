@@ -137,11 +137,11 @@ impl Results {
         Ok(())
     }
 
-    pub(crate) fn learn(&mut self, failure: &FailureRef, fact: Fact) -> Result<(), CampaignError> {
+    pub fn learn(&mut self, failure: &FailureRef, fact: Fact) -> Result<(), CampaignError> {
         self.record(vec![Record::Finding(Finding { failure: failure.clone(), fact })])
     }
 
-    pub(crate) fn put(&mut self, bytes: &[u8]) -> Result<Blob, CampaignError> {
+    pub fn put(&mut self, bytes: &[u8]) -> Result<Blob, CampaignError> {
         Ok(self.writer.put(bytes)?)
     }
 

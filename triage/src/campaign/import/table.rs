@@ -4,7 +4,7 @@ use std::io::BufRead;
 use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
-use csv::{ByteRecord, ReaderBuilder};
+use csv::{ByteRecord, ReaderBuilder, Terminator};
 use nub_model::Outcome;
 use nub_store::campaign::{Observation, StoredExit};
 
@@ -32,27 +32,26 @@ const COLUMNS: [&str; 14] = [
 const VERDICTS: [&str; 5] = ["outcome", "exit", "log", "log_file", "actual"];
 const ROWS_ABOVE_HEADER: usize = 30;
 /// What `timeout` exits with.
-const TIMED_OUT: i32 = 124;
+const TIMED_OUT: i64 = 124;
 
 pub struct Layout {
     separator: u8,
+    line_end: u8,
     /// Counted in records.
     header_row: usize,
     names: Vec<String>,
 }
 
-fn reader<R: std::io::Read>(input: R, separator: u8) -> csv::Reader<R> {
-    ReaderBuilder::new()
-        .delimiter(separator)
-        .has_headers(false)
-        .flexible(true)
-        .buffer_capacity(1 << 16)
-        .from_reader(input)
+/// With one byte for the end of a line, the reader's line numbers are exact. [`tidy`] drops the rest of a CRLF.
+fn reader<R: std::io::Read>(input: R, separator: u8, line_end: u8) -> csv::Reader<R> {
+    let mut builder = ReaderBuilder::new();
+    builder.delimiter(separator).terminator(Terminator::Any(line_end)).has_headers(false).flexible(true);
+    builder.buffer_capacity(1 << 16).from_reader(input)
 }
 
 /// Spreadsheets leave spaces of several kinds, and a space before a quotation mark keeps it from quoting.
 fn tidy(cell: &[u8]) -> String {
-    let text = cell.to_str_lossy();
+    let text = cell.to_str_lossy().replace('\u{a0}', " ");
     let trimmed =
         text.trim_matches(|letter: char| letter.is_whitespace() || matches!(letter, '\u{200b}' | '\u{feff}' | '\x1a'));
     let unquoted =
@@ -61,7 +60,7 @@ fn tidy(cell: &[u8]) -> String {
 }
 
 fn column_name(cell: &[u8]) -> String {
-    match tidy(cell).to_lowercase().replace([' ', '-', '\u{a0}'], "_").as_str() {
+    match tidy(cell).to_lowercase().replace([' ', '-'], "_").as_str() {
         "exit_code" | "exit_status" => "exit".to_owned(),
         "logfile" => "log_file".to_owned(),
         other => other.to_owned(),
@@ -71,8 +70,14 @@ fn column_name(cell: &[u8]) -> String {
 impl Layout {
     /// The separator is the one under which some early row reads as a header.
     pub fn find(start: &[u8]) -> Option<Self> {
+        let first_end = start.find_byteset("\r\n").map_or(&[][..], |place| &start[place..]);
+        let line_end = if first_end.trim_start_with(|end| end == '\r').starts_with(b"\n") || first_end.is_empty() {
+            b'\n'
+        } else {
+            b'\r'
+        };
         let with = |separator| {
-            reader(start, separator)
+            reader(start, separator, line_end)
                 .into_byte_records()
                 .map_while(Result::ok)
                 .take(ROWS_ABOVE_HEADER)
@@ -80,7 +85,12 @@ impl Layout {
                 .find_map(|(header_row, record)| {
                     let names: Vec<_> = record.iter().map(column_name).collect();
                     let has = |wanted: &&str| names.iter().any(|name| name == wanted);
-                    (has(&"case") && VERDICTS.iter().any(has)).then_some(Self { separator, header_row, names })
+                    (has(&"case") && VERDICTS.iter().any(has)).then_some(Self {
+                        separator,
+                        line_end,
+                        header_row,
+                        names,
+                    })
                 })
         };
         b",;\t|".iter().copied().filter_map(with).min_by_key(|layout| layout.header_row)
@@ -107,8 +117,8 @@ pub fn read(
     }
     // An unclosed quotation mark swallows the rest of the file, and with it this last row.
     const END: &[u8] = b"\0end";
-    let ending = [b"\n", END].concat();
-    let mut reader = reader(std::io::Read::chain(input, ending.as_slice()), layout.separator);
+    let ending = [&[layout.line_end], END].concat();
+    let mut reader = reader(std::io::Read::chain(input, ending.as_slice()), layout.separator, layout.line_end);
     let (mut record, mut place) = (ByteRecord::new(), String::new());
     for index in 0.. {
         if !reader.read_byte_record(&mut record).map_err(|error| bad(error.to_string()))? {
@@ -120,7 +130,7 @@ pub fn read(
         if record.as_slice() == END {
             break;
         }
-        place = format!("{}:{}", path.display(), first_line(&record, reader.position()));
+        place = format!("{}:{}", path.display(), first_line(&record, reader.position()).max(index as u64 + 1));
         let repeats_header = || record.iter().map(column_name).eq(layout.names.iter().cloned());
         if index > layout.header_row && !record.iter().all(|cell| tidy(cell).is_empty()) && !repeats_header() {
             let cells = Cells { layout: &layout, record: &record, folder: path.parent().unwrap_or(Path::new("")) };
@@ -131,11 +141,9 @@ pub fn read(
     Ok(())
 }
 
-/// The reader's own figure for a record is wrong after an empty line or a CRLF, so this counts back from its end.
+/// The reader's own figure for a record includes the empty lines before it, so this counts back from its end.
 fn first_line(record: &ByteRecord, after: &csv::Position) -> u64 {
-    let start = record.position().map_or(1, csv::Position::line);
-    let inside = record.as_slice().find_iter("\n").count() as u64;
-    start.max(after.line().saturating_sub(inside + 1))
+    after.line().saturating_sub(record.as_slice().find_iter("\n").count() as u64 + 1)
 }
 
 struct Cells<'a> {
@@ -204,7 +212,7 @@ impl Cells<'_> {
             (Some(_), false) => Err("the row has both `log` and `log_file`".to_owned()),
             (Some(written), true) => text::read(&self.path(&written)).map_err(|error| error.to_string()),
             (None, true) => Ok(Vec::new()),
-            (None, false) => Ok(self.raw("log").to_vec()),
+            (None, false) => Ok(self.raw("log").replace("\u{a0}", " ")),
         }
     }
 
@@ -261,12 +269,11 @@ fn outcome(word: &str) -> Result<(Outcome, bool), String> {
 
 /// Python reports signal N as -N, and a column with gaps as `1.0`.
 pub fn exit(word: &str) -> Result<StoredExit, String> {
-    let whole =
-        word.split_once(['.', ',']).filter(|(_, part)| matches!(*part, "0" | "00")).map_or(word, |(whole, _)| whole);
-    match whole.replace('−', "-").parse::<i64>() {
-        Ok(signal @ -64..0) => Ok(StoredExit::Signal(-signal as i32)),
-        Ok(code) if code as i32 == TIMED_OUT => Ok(StoredExit::TimedOut),
-        Ok(code) => Ok(StoredExit::Code(code as i32)),
-        Err(_) => Err(format!("the exit status `{word}` is not a whole number")),
+    let number = word.replace('−', "-").replace(',', ".").parse::<f64>().ok().filter(|number| number.fract() == 0.0);
+    match number.map(|number| number as i64) {
+        Some(signal @ -64..0) => Ok(StoredExit::Signal(-signal as i32)),
+        Some(TIMED_OUT) => Ok(StoredExit::TimedOut),
+        Some(code) => Ok(StoredExit::Code(code as i32)),
+        None => Err(format!("the exit status `{word}` is not a whole number")),
     }
 }

@@ -144,12 +144,12 @@ pub struct Failure {
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub flaky: bool,
     #[serde(skip)]
-    pub(crate) inner: Provenance,
+    pub inner: Provenance,
 }
 
 /// What triage and a user's split need to know of a failure.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Provenance {
+pub struct Provenance {
     pub id: String,
     /// The cluster that it was in before the user's decisions, and that cluster's number of failures.
     pub cluster: (usize, usize),
