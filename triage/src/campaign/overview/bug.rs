@@ -155,10 +155,10 @@ impl Describer<'_> {
     }
 
     fn smallest(&self, members: &[&Member]) -> Example {
-        let mut candidates: Vec<(&Case, usize, &[(u64, usize)])> = Vec::new();
+        let mut candidates = Vec::new();
         for member in members {
             let dossier = self.table.rows[member.row].dossier;
-            candidates.push((&dossier.case, member.version, &[]));
+            candidates.push((&dossier.case, member.version, &[][..]));
             for fact in dossier.facts(&self.table.versions[member.version]) {
                 if let Fact::Reduced { case, curve, .. } = fact {
                     candidates.extend(self.results.case(*case).map(|case| (case, member.version, curve.as_slice())));
