@@ -1,10 +1,11 @@
 //! Resolves calls and instances: picks an overload, matches arguments to parameters and infers type arguments.
 
-use super::declarations::declares_type;
+use rustc_hash::FxHashSet;
+
 use super::resolver::{Resolver, set_type};
 use super::syntax::{Kind, Role};
 use super::types::{Substitution, Type};
-use super::unit::Node;
+use super::unit::{Node, Unit};
 
 impl<'a> Resolver<'a> {
     pub fn call(&mut self, call: Node<'a>) -> Type {
@@ -13,10 +14,10 @@ impl<'a> Resolver<'a> {
         match base.kind() {
             Kind::Member => self.method_call(call, base),
             Kind::Identifier | Kind::GlobalName => {
-                let is_callable = |node: &Node| node.child(Role::Parameters).is_some() || declares_type(*node);
+                let is_callable = |node: &Node| node.child(Role::Parameters).is_some() || node.declares_type();
                 let callee = overload(call, self.candidates(base).filter(is_callable));
                 match self.refer(base, callee) {
-                    Some(callee) if declares_type(callee) => {
+                    Some(callee) if callee.declares_type() => {
                         let arguments = self.type_arguments(call, Some(callee));
                         let ty = if arguments.is_empty() { callee.ty() } else { specialize(callee, arguments) };
                         self.construct(call, ty)
@@ -59,6 +60,11 @@ impl<'a> Resolver<'a> {
             (Some(Kind::Extern), _) => {
                 let methods = owner.into_iter().flat_map(Node::children).filter(|method| method.name() == name);
                 let method = self.refer(member, overload(call, methods));
+                if let (Some(b"packet_in"), b"extract") | (Some(b"packet_out"), b"emit") = (owner.map(Node::name), name)
+                {
+                    let data = call.list(Role::Arguments).next().map_or(Type::Unknown, Node::ty);
+                    self.require(holds_only_headers(data, call.unit), call, "a packet's part that is not a header");
+                }
                 self.invoke(call, method, substitution)
             }
             (Some(Kind::Table), b"apply") => owner.map_or(Type::Unknown, |table| Type::Applied(table.index)),
@@ -81,7 +87,7 @@ impl<'a> Resolver<'a> {
     fn invoke(&mut self, call: Node<'a>, callee: Option<Node<'a>>, mut substitution: Substitution) -> Type {
         let arguments = self.type_arguments(call, callee);
         let Some(callee) = callee else { return Type::Unknown };
-        if !declares_type(callee) {
+        if !callee.declares_type() {
             substitution.extend(specialize(callee, arguments).substitution(call.unit));
         }
         self.bind(call, callee, Role::Parameters, &mut substitution);
@@ -169,6 +175,22 @@ impl<'a> Resolver<'a> {
     }
 }
 
+fn holds_only_headers(ty: Type, unit: &Unit) -> bool {
+    let (mut pending, mut seen) = (vec![ty], FxHashSet::default());
+    while let Some(ty) = pending.pop() {
+        if matches!(ty, Type::Bool | Type::Integer | Type::Bits { .. }) {
+            return false;
+        }
+        if ty
+            .declaration(unit)
+            .is_some_and(|record| record.text_of(Role::Keyword) == b"struct" && seen.insert(record.index))
+        {
+            pending.extend(ty.fields(unit).into_iter().flatten().map(|(_, field)| field));
+        }
+    }
+    true
+}
+
 fn specialize(generic: Node, arguments: Vec<Type>) -> Type {
     Type::Declared(generic.index, arguments.into()).bounded()
 }
@@ -181,6 +203,6 @@ fn overload<'a>(call: Node<'a>, candidates: impl Iterator<Item = Node<'a>>) -> O
         let counts = parameters().filter(|parameter| !parameter.is_optional()).count()..=parameters().count();
         let is_known = |argument: Node| argument.name().is_empty() || parameters().any(|p| p.name() == argument.name());
         let fits = counts.contains(&given) && call.list(Role::Arguments).all(is_known);
-        !(fits || declares_type(candidate) || candidate.is(Kind::Action))
+        !(fits || candidate.declares_type() || candidate.is(Kind::Action))
     })
 }

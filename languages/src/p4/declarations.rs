@@ -5,11 +5,6 @@ use super::syntax::{Kind, Role};
 use super::types::Type;
 use super::unit::Node;
 
-pub(super) fn declares_type(node: Node) -> bool {
-    use Kind::{Control, Enum, Extern, Parser, Prototype, Record, Typedef};
-    matches!(node.kind(), Record | Enum | Typedef | Extern | Prototype | Parser | Control) || node.is_type_parameter()
-}
-
 impl<'a> Resolver<'a> {
     pub fn visit(&mut self, node: Node<'a>) {
         match node.kind() {
@@ -44,7 +39,7 @@ impl<'a> Resolver<'a> {
                 resolver.declare(parameter);
             }
             let result = node.child(Role::Type).map_or(Type::Void, |result| resolver.ty(result));
-            set_type(node, if declares_type(node) { Type::declared(node) } else { result });
+            set_type(node, if node.declares_type() { Type::declared(node) } else { result });
             node.list(Role::Parameters).chain(node.list(Role::Constructor)).for_each(|child| resolver.visit(child));
             resolver.scoped(|resolver| {
                 node.children_of(Kind::State).for_each(|state| resolver.declare(state));
@@ -155,7 +150,7 @@ impl<'a> Resolver<'a> {
 
     fn named_type(&mut self, node: Node<'a>) -> Type {
         let name = node.children().next().unwrap_or(node);
-        let found = self.candidates(name).find(|&declaration| declares_type(declaration));
+        let found = self.candidates(name).find(|&declaration| declaration.declares_type());
         if found.is_none() && node.role() == Role::Base && name.text() == b"list" {
             return Type::Unknown;
         }

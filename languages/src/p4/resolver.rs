@@ -61,6 +61,10 @@ impl<'a> Resolver<'a> {
         known.rev().filter(move |(depth, _)| *depth <= deepest).map(|(_, declaration)| *declaration)
     }
 
+    pub fn is_declared(&self, name: &[u8]) -> bool {
+        self.visible.get(name).is_some_and(|declarations| !declarations.is_empty())
+    }
+
     /// Records what an identifier, a `.name`, a member or a named type means.
     pub fn refer(&mut self, reference: Node<'a>, declaration: Option<Node<'a>>) -> Option<Node<'a>> {
         self.require(declaration.is_some(), reference, "a name that is not declared");

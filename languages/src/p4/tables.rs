@@ -30,6 +30,8 @@ impl<'a> Resolver<'a> {
                 self.follow_listed_action(row, value, table);
             }
         }
+        let has_default = table.children().any(|row| row.name() == b"default_action") || self.is_declared(b"NoAction");
+        self.require(has_default, table, "a table with no default action");
         self.require(table.children_of(Kind::Actions).next().is_some(), table, "a table with no list of actions");
     }
 

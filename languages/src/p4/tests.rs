@@ -11,6 +11,8 @@ const DECLARATIONS: &str = "
     struct pair<T> { T first; T second; }
     enum bit<2> colour { red = 0, blue = 1 }
     error { Bad }
+    action NoAction() {}
+    extern packet_out { void emit<T>(in T data); }
     match_kind { exact }
     extern cell<T> { cell(bit<8> size); T read(); void write(in T value); }
     extern T peek<T>();
@@ -24,7 +26,7 @@ fn parse(text: &str) -> Unit {
 
 fn in_control(locals: &str, statements: &str) -> Unit {
     parse(&format!(
-        "{DECLARATIONS} control c(inout h_t[2] s, in u_t u, in pair<bool> p) {{ {locals} apply {{ {statements} }} }}"
+        "{DECLARATIONS} control c(inout h_t[2] s, in u_t u, in pair<bool> p, packet_out o) {{ {locals} apply {{ {statements} }} }}"
     ))
 }
 
@@ -80,6 +82,7 @@ fn broken_rules_are_faults() {
         ("s[0].a[8:1] = 0;", "a slice past the end"),
         ("s[0] = { 1 };", "the wrong number of fields"),
         ("peek<bit>(1);", "an argument too many"),
+        ("o.emit(p);", "a packet's part that is not a header"),
         ("bit x = ;", UNPARSED),
     ] {
         assert_eq!(faults(&in_control("", statement)), [fault], "{statement}");

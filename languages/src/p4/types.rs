@@ -157,14 +157,11 @@ impl Type {
         })
     }
 
-    /// A literal of this type, zero or false for 0 and one or true for 1, that needs no context to have the type.
-    pub fn literal(&self, value: u8) -> Option<String> {
+    /// A literal for a parameter of this type.
+    pub fn zero(&self) -> Option<String> {
         match self {
-            Self::Bool => Some((value != 0).to_string()),
-            Self::Integer => Some(value.to_string()),
-            Self::Bits { signed, width } => Some(format!("{width}{}{value}", if *signed { 's' } else { 'w' })),
-            Self::String => Some("\"\"".into()),
-            _ => None,
+            Self::Bool => Some("false".into()),
+            _ => self.is_number().then(|| "0".into()),
         }
     }
 }

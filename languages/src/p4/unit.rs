@@ -159,6 +159,12 @@ impl<'a> Node<'a> {
         self.parent_is(Kind::TypeParameters)
     }
 
+    pub fn declares_type(self) -> bool {
+        use Kind::{Control, Enum, Extern, Parser, Prototype, Record, Typedef};
+        matches!(self.kind(), Record | Enum | Typedef | Extern | Prototype | Parser | Control)
+            || self.is_type_parameter()
+    }
+
     pub fn parent(self) -> Option<Self> {
         self.shape().parent.map(|index| self.unit.node(index))
     }
