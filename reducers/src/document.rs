@@ -1,6 +1,7 @@
 //! One file as tokens, and the splices that turn it into a candidate.
 
-use std::collections::BTreeSet;
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use bstr::ByteSlice;
@@ -55,10 +56,8 @@ impl Splice {
         Self::replace(Span::before(before), with)
     }
 
-    /// Whether this overlaps any of some disjoint spans.
-    pub fn collides(&self, claimed: &BTreeSet<Span>) -> bool {
-        let earlier = claimed.range(..Span::before(self.span.end)).rev();
-        earlier.take_while(|other| other.end >= self.span.start).any(|other| other.overlaps(self.span))
+    fn copies(&self) -> bool {
+        self.with.iter().any(|fragment| matches!(fragment, Fragment::Copy(_)))
     }
 
     /// Replaces what lies around `inner` in `outer`, so that other splices can still change `inner`.
@@ -69,6 +68,39 @@ impl Splice {
             _ => Some(Self::replace(span, text)),
         };
         sides.into_iter().filter_map(side).collect()
+    }
+}
+
+/// The outermost spans that a set of splices changes, each with whether its replacement copies tokens.
+#[derive(Default)]
+pub struct Claims(BTreeMap<Span, bool>);
+
+impl Claims {
+    fn overlapping(&self, span: Span) -> impl Iterator<Item = (Span, bool)> {
+        let earlier = self.0.range(..Span::before(span.end)).rev().map(|(other, copies)| (*other, *copies));
+        earlier.take_while(move |(other, _)| other.end >= span.start).filter(move |(other, _)| other.overlaps(span))
+    }
+
+    /// Splices go together if they are apart, or if one lies well inside text that the other throws away.
+    pub fn admit(&self, splices: &[Splice]) -> bool {
+        let swallows = |outer: Span, inner: Span| outer.start < inner.start && inner.end < outer.end;
+        splices.iter().all(|splice| {
+            self.overlapping(splice.span).all(|(other, copies)| {
+                !copies && !splice.copies() && (swallows(other, splice.span) || swallows(splice.span, other))
+            })
+        })
+    }
+
+    pub fn add(&mut self, splices: &[Splice]) {
+        for splice in splices {
+            let others: Vec<Span> = self.overlapping(splice.span).map(|(other, _)| other).collect();
+            if !others.iter().any(|other| other.contains(splice.span)) {
+                for other in others {
+                    self.0.remove(&other);
+                }
+                self.0.insert(splice.span, splice.copies());
+            }
+        }
     }
 }
 
@@ -98,7 +130,7 @@ impl Document {
     /// Applies splices. One that overlaps an earlier one is dropped; insertions at one place keep their order.
     pub fn spliced<'a>(&self, splices: impl IntoIterator<Item = &'a Splice>) -> Self {
         let mut splices: Vec<&Splice> = splices.into_iter().collect();
-        splices.sort_by_key(|splice| splice.span);
+        splices.sort_by_key(|splice| (splice.span.start, !splice.span.is_empty(), Reverse(splice.span.end)));
         let mut writer = Writer::new(self);
         let mut next = 0;
         for splice in splices {

@@ -222,7 +222,10 @@ impl Resolver<'_> {
         let mut signature = Signature { result, parameters: None, variadic: false };
         for parameter in list {
             match self.node(parameter).kind() {
-                Kind::Ellipsis => signature.variadic = true,
+                Kind::Ellipsis => {
+                    signature.variadic = true;
+                    self.require(signature.parameters.is_some(), parameter, super::resolver::UNPARSED);
+                }
                 Kind::Parameter => {
                     let specifiers = self.specifiers(parameter);
                     let (name, ty) = match self.child(parameter, Role::Declarator) {

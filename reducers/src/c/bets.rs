@@ -1,13 +1,14 @@
 //! The large edits that open and close the reduction of a C file, each tried once.
 
-use nub_languages::c::{Kind, Node, Role, SymbolKind};
+use nub_languages::c::{Form, Kind, Node, Role, SymbolKind, Type};
 use nub_languages::lexer::{Lexing, Span, TokenKind};
 use nub_model::{OracleError, Verdict};
 
+use super::cuts::delete_initialiser;
 use super::passes::{FORMAT, LINKAGE, PREPROCESS, PROBE, RENAME, UNUSED};
 use super::sweep::{Leftovers, sweep};
 use super::view::View;
-use super::{C, layout, names, toolchain};
+use super::{C, layout, names, toolchain, types};
 use crate::Execution;
 use crate::document::{Document, Splice};
 use crate::language::{Bet, Context, Moment};
@@ -24,9 +25,9 @@ pub enum Wager {
     ReadHeaders,
     /// Does the test mind when there is no `main`?
     ProbeLinking,
-    /// Sweep, and with `externalises` also give definitions external linkage.
+    /// Sweep, and if bold also resolve typedefs and give definitions external linkage.
     Sweep {
-        externalises: bool,
+        is_bold: bool,
     },
     /// Does the test mind a syntax error?
     ProbeValidity,
@@ -37,7 +38,7 @@ pub enum Wager {
 }
 
 pub const OPENING: [Wager; 3] =
-    [Wager::Preprocess { sweeps: true }, Wager::ProbeLinking, Wager::Sweep { externalises: true }];
+    [Wager::Preprocess { sweeps: true }, Wager::ProbeLinking, Wager::Sweep { is_bold: true }];
 pub const CLOSING: [Wager; 2] = [Wager::ProbeValidity, Wager::Polish { renames: true, formats: true }];
 
 impl C {
@@ -63,7 +64,7 @@ impl C {
             _ if won => {}
             Some(Wager::Preprocess { sweeps: true }) => self.opening.push_front(Wager::Preprocess { sweeps: false }),
             Some(Wager::Preprocess { sweeps: false }) => self.opening.push_front(Wager::ReadHeaders),
-            Some(Wager::Sweep { externalises: true }) => self.opening.push_front(Wager::Sweep { externalises: false }),
+            Some(Wager::Sweep { is_bold: true }) => self.opening.push_front(Wager::Sweep { is_bold: false }),
             Some(Wager::Polish { renames: true, formats: true }) => {
                 self.closing.extend([
                     Wager::Polish { renames: false, formats: true },
@@ -104,23 +105,26 @@ impl C {
                 let name = main.filter(|_| is_open).and_then(|main| unit.declarations(main).last());
                 name.map(|name| probe(Splice::replace(name.span(), view.fresh_name(0))))
             }
-            Wager::Sweep { externalises } => {
+            Wager::Sweep { is_bold } => {
                 let comments = unit.source.all().indices().filter(|&index| is_noise(&view, index));
-                let mut splices: Vec<Splice> = comments
+                let splices: Vec<Splice> = comments
                     .filter(|_| context.allows(&crate::text::COMMENTS))
                     .map(|index| Splice::delete(Span::token(index)))
                     .collect();
                 let leftovers = Leftovers::none(unit);
                 let (mut swept, swept_unit) =
                     sweep(document.spliced(&splices), Some(&leftovers), &mut self.parser, self.runs, context);
-                splices = if externalises && !self.runs && context.allows(&LINKAGE) {
-                    external_linkage(&View::new(&swept_unit, false, context))
-                } else {
-                    Vec::new()
-                };
-                swept = swept.spliced(&splices);
-                (swept_unit.faults.len() <= unit.faults.len())
-                    .then(|| Bet::new(if splices.is_empty() { &UNUSED } else { &LINKAGE }, swept))
+                let mut faults = swept_unit.faults.len();
+                if is_bold {
+                    let plainer = swept.spliced(&bold_rewrites(&View::new(&swept_unit, self.runs, context)));
+                    let (plainer, plainer_unit) =
+                        sweep(plainer, Some(&leftovers), &mut self.parser, self.runs, context);
+                    (swept, faults) = (plainer, plainer_unit.faults.len());
+                }
+                if faults > unit.faults.len() && is_bold {
+                    self.opening.push_front(Wager::Sweep { is_bold: false });
+                }
+                (faults <= unit.faults.len()).then(|| Bet::new(&UNUSED, swept))
             }
             Wager::ProbeValidity if !unit.faults.is_empty() => {
                 self.accepts_invalid = true;
@@ -167,7 +171,22 @@ fn is_noise(view: &View<'_>, index: usize) -> bool {
     is_noise && !view.is_protected(Span::token(index))
 }
 
-/// Deletes `static` from variables and larger functions, and so also the variables' reason to have a value.
+/// Rewrites that seldom matter to a failure and that clear the way for the search.
+fn bold_rewrites(view: &View<'_>) -> Vec<Splice> {
+    let mut splices = Vec::new();
+    if !view.runs && view.context.allows(&LINKAGE) {
+        splices = external_linkage(view);
+    }
+    let typedefs =
+        view.symbols(SymbolKind::Typedef).filter(|symbol| symbol.ty.is_arithmetic() && view.is_rewritable(symbol));
+    let resolved =
+        typedefs.filter_map(|symbol| types::typedef_move(view, symbol)).filter(|step| view.context.allows(step.pass));
+    splices.extend(resolved.flat_map(|step| step.splices));
+    splices.retain(|splice| !view.is_protected(splice.span));
+    splices
+}
+
+/// Deletes `static` from larger functions and from variables, whose values the compiler then cannot use.
 fn external_linkage(view: &View<'_>) -> Vec<Splice> {
     let unit = view.unit;
     let stands_alone = |item: &Node<'_>| {
@@ -182,5 +201,16 @@ fn external_linkage(view: &View<'_>) -> Vec<Splice> {
         unit.items().filter(stands_alone).filter_map(|item| item.child(Role::Type)).flat_map(|ty| ty.span().indices());
     let linkage = specifiers
         .filter(|&index| matches!(unit.source.text(index), b"static" | b"inline" | b"__inline" | b"__inline__"));
-    linkage.map(Span::token).filter(|span| !view.is_protected(*span)).map(Splice::delete).collect()
+    let variables =
+        view.symbols(SymbolKind::Variable).filter(|symbol| symbol.is_global && !is_constant_or_open(&symbol.ty));
+    let values = variables.flat_map(|symbol| unit.declarations(symbol)).filter_map(delete_initialiser);
+    linkage.map(Span::token).map(Splice::delete).chain(values).collect()
+}
+
+/// A constant's value is used even with external linkage, and an open array's gives its length.
+fn is_constant_or_open(ty: &Type) -> bool {
+    match &ty.form {
+        Form::Array(element, length) => length.is_none() || is_constant_or_open(element),
+        _ => ty.is_const && !ty.is_volatile,
+    }
 }

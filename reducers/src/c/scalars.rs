@@ -42,7 +42,7 @@ pub fn path_moves(view: &View<'_>, moves: &mut Vec<Move>) {
             .into_iter()
             .chain(group.iter().map(|node| Splice::replace(node.span(), name.clone())))
             .collect();
-        moves.push(Move::new(&SCALARS, 0.35, splices).keeping_meaning().worth(2.0));
+        moves.push(Move::new(&SCALARS, 0.3, splices).worth(2.0));
     }
 }
 

@@ -1,7 +1,5 @@
 //! Brings a draft to rest: repairs it, and removes what the edit left without a purpose.
 
-use std::collections::BTreeSet;
-
 use nub_languages::c::{Parser, Symbol, Unit};
 use nub_languages::lexer::{Span, TokenKind, words};
 use rustc_hash::FxHashSet;
@@ -10,7 +8,7 @@ use super::tidy;
 use super::unused::Liveness;
 use super::view::View;
 use crate::directives::operands;
-use crate::document::{Document, Splice};
+use crate::document::{Claims, Document, Splice};
 use crate::language::Context;
 
 /// Each pass peels one level of what the last one exposed. What is left after these is offered as moves.
@@ -78,11 +76,11 @@ pub fn sweep(
 
 /// The splices of each rewrite that does not overlap an earlier one.
 fn compatible(rewrites: &[Vec<Splice>]) -> Vec<&Splice> {
-    let mut claimed = BTreeSet::new();
+    let mut claimed = Claims::default();
     let mut chosen = Vec::new();
     for splices in rewrites {
-        if !splices.iter().any(|splice| splice.collides(&claimed)) {
-            claimed.extend(splices.iter().map(|splice| splice.span));
+        if claimed.admit(splices) {
+            claimed.add(splices);
             chosen.extend(splices);
         }
     }

@@ -1,7 +1,6 @@
 //! Chooses the moves for the next test: the most gain for the risk, until the odds are even.
 
 use std::cmp::Reverse;
-use std::collections::BTreeSet;
 
 use nub_languages::lexer::Span;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -9,6 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::beliefs::{Beliefs, CLEARED, Failure, Forecast, MoveKey, merged};
 use super::evidence::{Evidence, Exposure};
 use super::footprint::{Footprint, added_tokens};
+use crate::document::Claims;
 use crate::language::{Move, Survey};
 
 /// A batch grows while its chance is above the first of these, and never falls below the second.
@@ -115,7 +115,7 @@ impl<'a> Planner<'a> {
     }
 
     /// Moves worth a look, best first. Near-equal ones are in program order, so that batches are contiguous.
-    fn ranking(&self, banned: &FxHashSet<MoveKey>, least_chance: f64) -> Vec<usize> {
+    fn ranking(&self, banned: &FxHashSet<MoveKey>, least_value: f64) -> Vec<usize> {
         let survival = (RESULT_TOKENS / self.evidence.tokens() as f64).min(1.0);
         let rank = |(index, (step, choice)): (usize, (&Move, &Choice))| {
             if choice.gain <= 0.0 || banned.contains(&choice.key) {
@@ -130,7 +130,7 @@ impl<'a> Planner<'a> {
             let gain = choice.gain * if step.keeps_meaning { survival } else { 1.0 };
             let merit = gain * chance / (1.0 - chance).max(1e-9);
             let end = step.splices.iter().map(|splice| splice.span.end).max();
-            (chance > least_chance)
+            (chance > 1e-4 && choice.gain * chance >= least_value * (1.0 - chance))
                 .then(|| Reverse(((merit.ln() * 3.0).floor() as i64, end, choice.gain as u64, index)))
         };
         let mut ranked: Vec<_> =
@@ -141,7 +141,7 @@ impl<'a> Planner<'a> {
 
     /// The next batch, if one is expected to remove at least `least_value` tokens.
     pub fn plan(&mut self, banned: &FxHashSet<MoveKey>, least_value: f64) -> Option<Batch> {
-        let ranking = self.ranking(banned, 1e-4);
+        let ranking = self.ranking(banned, least_value);
         // A safe but tiny move may lead the ranking and hide a long shot that is worth a run.
         (0..ranking.len().min(PATIENCE))
             .map(|skipped| self.fill(&ranking[skipped..]))
@@ -151,13 +151,13 @@ impl<'a> Planner<'a> {
     fn fill(&mut self, ranking: &[usize]) -> Batch {
         let survey = &self.choices.survey;
         self.footprint.truncate(0);
-        let (mut claimed, mut exposure) = (BTreeSet::new(), Exposure::default());
+        let (mut claimed, mut exposure) = (Claims::default(), Exposure::default());
         let (mut moves, mut risked, mut gain, mut chance) = (Vec::<usize>::new(), Vec::new(), 0.0, 1.0);
         let mut misses = 0;
         for &index in ranking {
             let (step, key) = (&survey.moves[index], self.choices.key(index));
             let mixes = moves.first().is_some_and(|&first| survey.moves[first].is_bare != step.is_bare);
-            if mixes || step.splices.iter().any(|splice| splice.collides(&claimed)) {
+            if mixes || !claimed.admit(&step.splices) {
                 continue;
             }
             let before = self.footprint.removed().len();
@@ -180,7 +180,7 @@ impl<'a> Planner<'a> {
             gain += removed.iter().map(|span| span.len() as f64).sum::<f64>() - added_tokens(step) as f64
                 + f64::from(step.bonus);
             risked.extend_from_slice(risks);
-            claimed.extend(step.splices.iter().map(|splice| splice.span));
+            claimed.add(&step.splices);
             moves.push(index);
             (exposure, chance) = (tried, new_chance);
             if chance < AIM {
