@@ -22,6 +22,11 @@ pub fn offer<'a>(moves: &mut Moves<'a>, node: Node<'a>) -> Option<()> {
         _ if is_declaration(node) => declaration(moves, node),
         _ => {}
     }
+    if matches!(node.kind(), Kind::Entries | Kind::Entry | Kind::Property) {
+        let first = moves.view.after_annotations(node);
+        (moves.view.source.text(first) == b"const").then_some(())?;
+        moves.add(&TABLES, 0.3, |change| _ = change.splice(Span::token(first), Vec::new()));
+    }
     if matches!(node.kind(), Kind::Variable | Kind::Parameter) {
         moves.remove(&DECLARATIONS, 0.3, node.child(Role::Value)?);
     }

@@ -14,9 +14,6 @@ pub fn offer(moves: &mut Moves<'_>) -> Option<()> {
     moves.remove(&PACKAGE, 0.7, main);
     let wiring = wiring(main);
     let blocks = || view.unit.nodes().filter(|&node| is_block(node));
-    if blocks().count() < 2 && main.declaration().is_some_and(|package| !package.is_included()) {
-        return None;
-    }
     let is_wired_only = |block: Node| block.uses().all(|name| wiring.iter().any(|instance| instance.contains(name)));
     let is_plain =
         |block: &Node| block.list(Role::Constructor).chain(block.list(Role::TypeParameters)).next().is_none();

@@ -212,3 +212,21 @@ fn layout_changes_only_white_space_and_names_keep_the_program_valid() {
     assert_eq!(Parser::default().parse(renamed.as_bytes()).faults.len(), 0, "{renamed}");
     assert!(!renamed.contains("ethernet") && renamed.contains("state start") && renamed.contains("main;"), "{renamed}");
 }
+
+#[test]
+fn a_program_with_any_token_missing_is_still_reduced() {
+    let text = "@a(1) header h { bit<8> f; } parser p<T>(in T x) { state start { transition select(x) { 1 .. 2: accept; } } }
+        control c(inout h[2] s) { action a() {} table t { key = { s[0].f : exact; } actions = { a; } entries = { 1 : a(); } }
+        apply { if (!t.apply().hit) s[1].f[3:0] = (bit<4>) g<bit<1>>(); switch (1) { 1: {} } } } top(c()) main;";
+    let source = Source::new(text, Lexing::Code);
+    let oracle = |program: &Program| -> Result<Answer, OracleError> {
+        Ok(if program.files[0].bytes.contains_str("s") { Verdict::Interesting } else { Verdict::Uninteresting }.into())
+    };
+    for token in &source.tokens {
+        let broken = [&text[..token.range().start], &text[token.range().end..]].concat();
+        let view = View::new(Parser::default().parse(broken.as_bytes()), Rc::new(Source::new(&*broken, Lexing::Code)));
+        assert_eq!(squeezed(&layout::formatted(&view, Renaming::Nothing)), squeezed(broken.as_bytes()));
+        let result = crate::reduce(Program::single("a.p4", &broken), &oracle, None, &Settings::default(), &mut ());
+        assert!(crate::count_tokens(&result.unwrap().program) < 30, "{broken}");
+    }
+}

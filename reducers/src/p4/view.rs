@@ -61,11 +61,16 @@ impl View {
         self.source.span_of(node.range())
     }
 
+    /// A node's first token that is not part of an annotation.
+    pub fn after_annotations(&self, node: Node) -> usize {
+        let last = node.children().take_while(|child| child.is(Kind::Annotation)).last();
+        last.map_or(self.span(node).start, |last| self.span(last).end)
+    }
+
     /// The tokens between a node's braces.
     pub fn inside_braces(&self, node: Node) -> Span {
         let span = self.span(node);
-        let annotations = node.children_of(Kind::Annotation).last().map_or(span.start, |last| self.span(last).end);
-        let open = (annotations..span.end).find(|&index| self.source.text(index) == b"{");
+        let open = (self.after_annotations(node)..span.end).find(|&index| self.source.text(index) == b"{");
         open.map_or(Span::before(span.end), |open| Span::new(open + 1, (span.end - 1).max(open + 1)))
     }
 
