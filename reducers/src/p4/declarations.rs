@@ -3,6 +3,7 @@
 use nub_languages::lexer::Span;
 use nub_languages::p4::{Kind, Node, Role};
 
+use super::blocks::locals;
 use super::moves::Moves;
 use super::passes::{ANNOTATIONS, DECLARATIONS, PARAMETERS, TABLES, UNUSED};
 use super::view::{View, is_block, is_written, outside_uses, reference};
@@ -109,8 +110,7 @@ fn parameter<'a>(moves: &mut Moves<'a>, node: Node<'a>) -> Option<()> {
 /// The token before which a variable of a block, action or function can be declared.
 fn first_local(view: &View, owner: Node) -> Option<usize> {
     if is_block(owner) {
-        let head = owner.child(Role::Constructor).or(owner.child(Role::Parameters))?;
-        Some(view.span(head).end + 1)
+        Some(locals(view, owner)?.start)
     } else {
         Some(view.inside_braces(owner.child(Role::Body)?).start)
     }

@@ -3,6 +3,7 @@
 use nub_languages::lexer::Span;
 use nub_languages::p4::{Kind, Node, Role};
 
+use super::blocks::locals;
 use super::change::Change;
 use super::constants::number;
 use super::moves::Moves;
@@ -159,9 +160,8 @@ fn control<'a>(moves: &mut Moves<'a>, node: Node<'a>) -> Option<()> {
     let statement = call.parent().filter(|parent| parent.is(Kind::CallStatement))?;
     let caller = call.enclosing(Kind::Control)?.child(Role::Body).filter(|body| body.contains(call))?;
     let body = view.span(node.child(Role::Body)?);
-    let head = view.span(node.child(Role::Constructor).or(node.child(Role::Parameters))?);
     let arguments = substitution(view, call);
-    let locals = view.copy(Span::new(head.end + 1, body.start - 1), &arguments);
+    let locals = view.copy(locals(view, node)?, &arguments);
     moves.rewrite(&INLINE, 0.5, |change| {
         change.splice(Span::before(view.span(caller).start - 1), locals);
         change.replace(statement, view.copy(body, &arguments)).delete(node);

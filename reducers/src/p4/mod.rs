@@ -1,5 +1,6 @@
 //! Typed passes for P4-16.
 
+mod blocks;
 mod change;
 mod constants;
 mod declarations;
@@ -44,6 +45,7 @@ pub fn language(settings: &Settings) -> Option<Box<dyn Language>> {
     Some(Box::new(P4 {
         parsers: FxHashMap::default(),
         best: None,
+        is_exhaustive: settings.exhaustive,
         may_expand: !settings.skip_opening,
         renamings: [Renaming::Nothing, Renaming::UserCode, Renaming::Everything][..renamings].to_vec(),
     }))
@@ -59,6 +61,7 @@ struct P4 {
     /// A parser for each list of preprocessor lines, with the files that they include.
     parsers: FxHashMap<Vec<u8>, Parser>,
     best: Option<Best>,
+    is_exhaustive: bool,
     may_expand: bool,
     /// The closing bets still to try, last first.
     renamings: Vec<Renaming>,
@@ -181,6 +184,7 @@ impl Language for P4 {
     }
 
     fn leaves_work_for_text(&self) -> bool {
-        self.best.as_ref().is_none_or(|best| best.view.unit.faults.iter().any(|fault| fault.message == UNPARSED))
+        self.is_exhaustive
+            || self.best.as_ref().is_none_or(|best| best.view.unit.faults.iter().any(|fault| fault.message == UNPARSED))
     }
 }

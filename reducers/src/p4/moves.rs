@@ -4,7 +4,7 @@ use nub_languages::p4::{Kind, Node};
 
 use super::change::Change;
 use super::view::View;
-use super::{declarations, expressions, inline, package, parsers, statements, types};
+use super::{blocks, declarations, expressions, inline, package, parsers, statements, types};
 use crate::language::{Move, Pass};
 
 pub struct Moves<'a> {
@@ -19,6 +19,7 @@ impl<'a> Moves<'a> {
         for node in view.unit.nodes().filter(|&node| node.parent_is(Kind::Program) || view.span(node).len() >= least) {
             let passes = [
                 declarations::offer,
+                blocks::offer,
                 parsers::offer,
                 statements::offer,
                 expressions::offer,

@@ -53,6 +53,7 @@ fn needed_by_entry<'a>(unit: &'a Unit, entry: &Entry, test: &[u8]) -> Vec<Node<'
         let keys = table.children_of(Kind::Keys).flat_map(Node::subtree).filter(|_| !entry.keys.is_empty());
         needed.extend(keys.flat_map(|part| [Some(part), part.declaration()]).flatten());
         needed.extend(table.children_of(Kind::Annotation).chain(table.uses().take(1)).chain([table]));
+        needed.extend(table.enclosing(Kind::Control));
     }
     needed.retain(|node| !node.is_included());
     needed

@@ -130,6 +130,13 @@ fn actions_functions_and_controls_are_inlined() {
 }
 
 #[test]
+fn an_unused_control_gives_way_to_what_it_holds() {
+    offers("control c() { action a() {} apply {} }", "action a() {}");
+    offers("control c(out bit x) { apply { x = 1; } }", "action c(out bit x) { x = 1; }");
+    offers("control c()(bit x) { apply {} }", "control c(bit x) { apply {} }");
+}
+
+#[test]
 fn types_get_simpler() {
     offers("action a(out bit<16> x) { x = x + 16w300; }", "action a(out bit x) { x = x + 1w1; }");
     offers("typedef int<4> t; action a(t x) {}", "action a(int<4> x) {}");

@@ -1,0 +1,19 @@
+//! P4 from end to end, against a stand-in for p4test.
+
+mod reduce;
+#[allow(dead_code, reason = "these tests use a part of it")]
+#[path = "../campaign/support.rs"]
+mod support;
+
+use support::Folder;
+
+const SWITCH: &str = include_str!("programs/switch.p4");
+
+/// A folder with the example as `switch.p4`, and the stand-in with its include file in `p4c/`.
+fn workshop() -> Folder {
+    let folder = Folder::new();
+    folder.write("switch.p4", SWITCH);
+    folder.write("p4c/pipe.p4", include_str!("programs/pipe.p4"));
+    folder.write("p4c/p4test", include_str!("programs/p4test"));
+    folder
+}

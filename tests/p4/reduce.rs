@@ -1,0 +1,80 @@
+use crate::support::Folder;
+use crate::{SWITCH, workshop};
+
+fn squeezed(folder: &Folder, name: &str) -> String {
+    folder.read(name).split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+#[test]
+fn a_crash_shrinks_to_a_few_lines_without_slipping_to_another() {
+    let folder = workshop();
+    let summary = folder.json("reduce --n 1 switch.p4 -- p4c/p4test -Ip4c switch.p4");
+    assert!(summary["failure"].to_string().contains("saturation.cpp"), "{summary}");
+    assert!(summary["runs"].as_u64() < Some(100) && summary["after"]["tokens"].as_u64() <= Some(50), "{summary}");
+    let result = squeezed(&folder, "switch.p4");
+    assert!(result.contains("|-|") && result.ends_with("main;") && !result.contains("lastIndex"), "{result}");
+    assert_eq!(folder.read("switch.p4.orig"), SWITCH);
+}
+
+#[test]
+fn an_include_stays_one_line_and_its_package_keeps_the_blocks_it_needs() {
+    let folder = workshop();
+    let test = "grep -q 'Pipe(' switch.p4 && grep -q pop_front switch.p4";
+    folder.write("test.sh", format!("#!/bin/sh\ntrue -I{}\n{test}\n", folder.path("p4c").display()));
+    folder.nub("reduce --n 1 --keep-names ./test.sh switch.p4");
+    let result = squeezed(&folder, "switch.p4");
+    assert!(result.starts_with("#include <pipe.p4> "), "{result}");
+    assert!(result.contains("control Write(packet_out packet, in "), "{result}");
+    assert!(result.ends_with("Pipe(Read(), Route(), Write()) main;") && !result.contains("table"), "{result}");
+}
+
+#[test]
+fn macros_are_expanded() {
+    let folder = workshop();
+    let text = "#define LAST(stack) stack.lastIndex\n#ifdef NEVER\n} broken {\n#endif\n";
+    folder.write(
+        "switch.p4",
+        text.to_owned() + &SWITCH.replace("headers.tags.lastIndex", "LAST(headers.tags)").replace("|-|", "-"),
+    );
+    folder.nub("reduce --n 1 switch.p4 -- p4c/p4test -Ip4c switch.p4");
+    assert_eq!(
+        squeezed(&folder, "switch.p4"),
+        "header A {} parser B(A[2] a) { state start { bit<32> b = a.lastIndex; } }"
+    );
+}
+
+#[test]
+fn a_packet_test_shrinks_and_names_only_what_the_program_has() {
+    let folder = workshop();
+    let entry = "add Route.routes headers.ipv4.destination:0x0a000000/8 Route.forward(port:1, next_hop:2)";
+    folder.write(
+        "switch.stf",
+        format!("{entry}\nadd Route.routes headers.ipv4.destination:0/0 Route.punt()\npacket 0 00 11\nexpect 1 22\n"),
+    );
+    let test = format!("true -I{}\ngrep -qF '{entry}' switch.stf && grep -q . switch.p4", folder.path("p4c").display());
+    folder.write("test.sh", format!("#!/bin/sh\n{test}\n"));
+    folder.nub("reduce --n 1 ./test.sh switch.p4 switch.stf");
+    assert_eq!(squeezed(&folder, "switch.stf"), entry);
+    let result = squeezed(&folder, "switch.p4");
+    for kept in [
+        "control Route",
+        "table routes",
+        "headers.ipv4.destination : ",
+        "action forward(bit port, bit next_hop)",
+        "routes.apply()",
+    ] {
+        assert!(result.contains(kept), "{kept} in {result}");
+    }
+    assert!(!result.contains("punt"), "{result}");
+}
+
+#[test]
+fn nesting_past_the_limit_is_reduced_as_text() {
+    let folder = workshop();
+    let depth = 3000;
+    folder
+        .write("deep.p4", format!("const bit a = 1; const bit b = {}a |+| 1{};", "(".repeat(depth), ")".repeat(depth)));
+    folder.write("test.sh", "#!/bin/sh\ngrep -qF '|+|' deep.p4\n");
+    folder.nub("reduce --n 1 ./test.sh deep.p4");
+    assert!(folder.read("deep.p4").len() < 40, "{}", folder.read("deep.p4"));
+}
