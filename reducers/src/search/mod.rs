@@ -126,51 +126,6 @@ impl<'a, 'b> Search<'a, 'b> {
             let answers = self.session.test(&round.iter().map(|planned| &planned.candidate).collect::<Vec<_>>());
             let (mut wins, mut error) = (Vec::new(), None);
             for (planned, answer) in round.into_iter().zip(answers) {
-                if let Ok(answer) = &answer
-                    && std::env::var_os("NUB_DEBUG").is_some()
-                {
-                    let b = &planned.batch;
-                    let first = &choices.survey.moves[b.moves[0]];
-                    let what: Vec<String> = first
-                        .splices
-                        .iter()
-                        .take(3)
-                        .map(|s| {
-                            format!(
-                                "{:.50} => {:?}",
-                                String::from_utf8_lossy(self.best.source.slice(s.span))
-                                    .split_whitespace()
-                                    .collect::<Vec<_>>()
-                                    .join(" "),
-                                s.with
-                            )
-                        })
-                        .collect();
-                    eprintln!(
-                        "DBG {:5} {:5} p={:.2} tm={:.2} g={:6.1} n={:3} {:13} {:12} {:.150}",
-                        self.best.len(),
-                        planned.document.len(),
-                        b.forecast.chance,
-                        b.forecast.token_mass,
-                        b.gain,
-                        b.moves.len(),
-                        format!("{:?}", answer.verdict),
-                        first.pass.name,
-                        what.join(" | ")
-                    );
-                    if answer.verdict == Verdict::Interesting
-                        && planned.document.len() < 260
-                        && std::env::var_os("NUB_SHOW").is_some()
-                    {
-                        eprintln!(
-                            "DBG      > {}",
-                            String::from_utf8_lossy(&planned.document.source.bytes)
-                                .split_whitespace()
-                                .collect::<Vec<_>>()
-                                .join(" ")
-                        );
-                    }
-                }
                 match answer {
                     Ok(answer) if answer.verdict == Verdict::Interesting => {
                         self.beliefs.learn(&planned.batch.forecast, true, choices.total_weight());
