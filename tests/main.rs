@@ -1,0 +1,16 @@
+//! End-to-end tests of reducing: each runs the real `nub` in a folder of its own.
+
+mod reduce {
+    mod command;
+    mod compatibility;
+    mod diagnosis;
+    mod guards;
+    mod hls;
+    mod processes;
+    mod profiles;
+    mod replay;
+    mod resuming;
+    mod script;
+    mod support;
+    mod wrong_code;
+}
