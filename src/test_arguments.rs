@@ -134,24 +134,30 @@ impl TestArguments {
             tool.check_installed()?;
             return Ok(Box::new(tool.with(sandbox, self.meaning.tool_options(&self.command, homes))));
         }
-        let options = CommandOptions {
+        Ok(Box::new(Command::new(sandbox, &self.command, original, self.command_options(homes))?))
+    }
+
+    pub fn command_options(&self, homes: &[PathBuf]) -> CommandOptions {
+        CommandOptions {
             homes: homes.to_vec(),
             wrong_code: self.wrong_code,
             runner: self.run.clone().map_or_else(Vec::new, |words| words.0),
             data_model: self.meaning.data_model,
-        };
-        Ok(Box::new(Command::new(sandbox, &self.command, original, options)?))
+        }
     }
 
     pub fn pin(&self, sandbox: &Sandbox, subject: Box<dyn Subject>) -> anyhow::Result<Pinned> {
-        let options = PinOptions {
+        Ok(Pinned::new(sandbox, subject, self.pin_options()?))
+    }
+
+    pub fn pin_options(&self) -> anyhow::Result<PinOptions> {
+        Ok(PinOptions {
             pattern: self.pattern.clone(),
             exit: self.exit.map(Into::into),
             wrong_code: self.wrong_code,
             timeout: self.meaning.timeout,
             allow_invalid: self.allow_invalid,
             guards: self.meaning.guard_options()?,
-        };
-        Ok(Pinned::new(sandbox, subject, options))
+        })
     }
 }

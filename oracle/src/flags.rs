@@ -89,7 +89,7 @@ pub(crate) fn names_a_path(flag: &Flag) -> bool {
     starts_with_any(&flag[0], WITH_PATH)
 }
 
-pub(crate) fn sets_data_model(flag: &Flag) -> bool {
+pub fn sets_data_model(flag: &Flag) -> bool {
     starts_with_any(&flag[0], DATA_MODEL)
 }
 

@@ -29,7 +29,7 @@ pub(crate) fn reached_from(mut texts: Vec<(PathBuf, Vec<u8>)>, search_path: &BTr
 }
 
 /// The headers in or below the folder of each file's home, placed beside that file in the same way.
-pub(crate) fn beside(program: &Program, homes: &[PathBuf]) -> Vec<SourceFile> {
+pub fn beside(program: &Program, homes: &[PathBuf]) -> Vec<SourceFile> {
     let mut headers = Vec::new();
     for (file, home) in program.files.iter().zip(homes) {
         let home = normal(&std::path::absolute(home).unwrap_or_default());

@@ -28,11 +28,12 @@ pub use command::{Command, CommandOptions, EXE};
 pub use dialect::{DataModel, Dialect};
 pub use error::{Retry, infrastructure};
 pub use guards::{Behaviour, Fault, Finding, GuardOptions, Guards, MissingGuard, ReturnValue, Toolchain};
+pub use includes::beside as headers_beside;
 pub use pinned::{PinOptions, Pinned};
 pub use process::{Invocation, Output, ending};
 pub use sandbox::{Folder, Sandbox, SandboxOptions};
 pub use script::{Script, ScriptOptions, ScriptSource};
-pub use subject::{Conditions, Run, Subject, remarks};
+pub use subject::{Conditions, Run, Subject, examine, remarks};
 pub use test::{Baseline, OtherFailure, Refusal, Test};
 pub use tool::{
     FILE_NAME as PROFILE_FILE, Identifier, NotInstalled, Profile, ProfileError, RandomDirectives, Tool, ToolOptions,

@@ -36,6 +36,17 @@ pub struct PinOptions {
     pub guards: GuardOptions,
 }
 
+impl PinOptions {
+    pub fn is_overridden(&self) -> bool {
+        self.pattern.is_some() || self.exit.is_some()
+    }
+
+    pub fn fits_override(&self, run: &Run) -> bool {
+        let has_exit = |wanted| run.exit == Exit::Code(wanted) || run.exit == Exit::Signal(wanted - 128);
+        self.pattern.as_ref().is_none_or(|pattern| pattern.is_match(&run.log)) && self.exit.is_none_or(has_exit)
+    }
+}
+
 enum Gate {
     Open,
     Valid(Validity),
@@ -59,21 +70,11 @@ impl Pinned {
         Self { sandbox: sandbox.clone(), subject, options, first, gate, timeouts, others }
     }
 
-    fn is_overridden(&self) -> bool {
-        self.options.pattern.is_some() || self.options.exit.is_some()
-    }
-
-    fn fits_override(&self, run: &Run) -> bool {
-        let has_exit = |wanted| run.exit == Exit::Code(wanted) || run.exit == Exit::Signal(wanted - 128);
-        self.options.pattern.as_ref().is_none_or(|pattern| pattern.is_match(&run.log))
-            && self.options.exit.is_none_or(has_exit)
-    }
-
     fn shows_the_failure(&self, run: &Run) -> bool {
         let first = &self.first;
         let same_outcome = run.outcome == first.outcome && run.times.len() == first.times.len();
-        match self.is_overridden() {
-            true => self.fits_override(run) && (same_outcome || !first.executed),
+        match self.options.is_overridden() {
+            true => self.options.fits_override(run) && (same_outcome || !first.executed),
             false => same_outcome && run.signature.key == first.signature.key,
         }
     }
@@ -91,7 +92,12 @@ impl Pinned {
         };
         let is_wrong_code = run.executed && run.outcome != Outcome::Pass;
         match run.outcome {
-            _ if self.is_overridden() && self.fits_override(run) && (is_wrong_code || !self.options.wrong_code) => None,
+            _ if self.options.is_overridden()
+                && self.options.fits_override(run)
+                && (is_wrong_code || !self.options.wrong_code) =>
+            {
+                None
+            }
             Outcome::Infrastructure | Outcome::Invalid => {
                 refuse(format!("the first run gave no verdict: {title}"), "", false)
             }
@@ -103,7 +109,7 @@ impl Pinned {
                 let result = run.actual.as_ref().map_or_else(String::new, |actual| format!(" ({actual})"));
                 refuse(format!("the original does not fail: its result is right{result}"), "", true)
             }
-            _ if self.is_overridden() => refuse(
+            _ if self.options.is_overridden() => refuse(
                 format!("the original does not fit --match or --exit; the run {}", crate::ending(run.exit)),
                 "",
                 true,
@@ -165,7 +171,7 @@ impl Pinned {
         let parts: Vec<String> = pattern.chain(self.options.exit.map(|code| format!("exit status {code}"))).collect();
         let Run { outcome, signature, .. } = &self.first;
         match self.first.exit {
-            _ if self.is_overridden() => parts.join(", "),
+            _ if self.options.is_overridden() => parts.join(", "),
             Exit::TimedOut if *outcome == Outcome::Timeout => {
                 format!("still running after {:.1?}", self.timeouts[self.first.times.len() - 1])
             }
@@ -254,7 +260,7 @@ impl Test for Pinned {
         if self.first.signature.generic
             && !self.first.executed
             && self.first.outcome != Outcome::Timeout
-            && !self.is_overridden()
+            && !self.options.is_overridden()
         {
             notes.push("this failure says little about its cause; --match can pin it more tightly".to_owned());
         }

@@ -1,5 +1,6 @@
 //! Something under test, a command or a tool, and what one run of it showed.
 
+use std::cell::OnceCell;
 use std::ffi::OsString;
 use std::time::Duration;
 
@@ -8,7 +9,7 @@ use nub_signatures::{Classification, Signature};
 
 use crate::dialect::Dialect;
 use crate::flags::Flag;
-use crate::guards::Behaviour;
+use crate::guards::{Behaviour, Fault, Finding};
 use crate::process::Output;
 
 /// Starts each line that nub adds to a log.
@@ -135,4 +136,38 @@ pub trait Subject: Sync {
     fn peers(&self) -> Vec<(String, Box<dyn Subject>)> {
         Vec::new()
     }
+}
+
+/// Runs `program`, and asks `check` what it should do only if that matters. See [`crate::ToolSubject::examine`].
+pub fn examine(
+    subject: &dyn Subject,
+    program: &Program,
+    flags: &[Flag],
+    timeouts: &[Duration],
+    check: &dyn Fn() -> Result<Result<Behaviour, Box<Finding>>, OracleError>,
+) -> Result<Run, OracleError> {
+    let verdict = OnceCell::new();
+    let guard = || {
+        let checked = match verdict.get() {
+            Some(known) => known,
+            None => check().map(|checked| verdict.get_or_init(|| checked))?,
+        };
+        Ok(checked.as_ref().ok().cloned())
+    };
+    let mut run = subject.run(program, &Conditions { flags, timeouts, expected: &guard })?;
+    if run.outcome == Outcome::Reject && subject.compares() {
+        guard()?;
+    }
+    if let Some(Err(finding)) = verdict.get().filter(|_| matches!(run.outcome, Outcome::Pass | Outcome::Reject)) {
+        run.remark(&format!("not run: {finding}"));
+        let explains_it = if run.outcome == Outcome::Pass {
+            finding.fault != Fault::NotRunnable
+        } else {
+            finding.fault == Fault::Invalid
+        };
+        if explains_it {
+            run.conclude(Outcome::Invalid, finding.fault.describe());
+        }
+    }
+    Ok(run)
 }

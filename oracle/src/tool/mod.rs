@@ -7,13 +7,12 @@ mod steps;
 mod template;
 mod toolbox;
 
-use std::cell::OnceCell;
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use nub_model::{Digest, OracleError, Outcome, Program, SourceFile};
+use nub_model::{Digest, OracleError, Program, SourceFile};
 use nub_signatures::Classifier;
 
 pub use profile::{Identifier, Profile, RandomDirectives, Words};
@@ -21,10 +20,10 @@ pub use toolbox::{FILE_NAME, ProfileError, Toolbox};
 
 use crate::dialect::{DataModel, Dialect};
 use crate::flags::{self, Flag};
-use crate::guards::{Fault, GuardOptions, Guards};
+use crate::guards::{GuardOptions, Guards};
 use crate::programs;
 use crate::sandbox::Sandbox;
-use crate::subject::{Conditions, Run, Subject};
+use crate::subject::{Conditions, Run, Subject, examine};
 use profile::{Comparison, Version};
 
 /// Its result needs more than 8 bits, and it has a loop and a memory.
@@ -137,6 +136,20 @@ impl Tool {
         if own.is_empty() { Program::single("good.c", KNOWN_GOOD.replace("TOP", top)) } else { Program { files: own } }
     }
 
+    /// This tool with `{build}` standing for `folder`, and with `program` in place of its own.
+    pub fn in_build(&self, folder: &str, program: Option<&str>) -> Self {
+        let mut tool = self.clone();
+        tool.version.variables.insert("build".to_owned(), folder.to_owned());
+        tool.version.program = program.map(str::to_owned).or(tool.version.program);
+        tool
+    }
+
+    /// Whether [`Tool::in_build`] changes what is run.
+    pub fn mentions_build(&self) -> bool {
+        let Profile { environment, files, steps, .. } = self.profile();
+        format!("{:?}", (self.program(), environment, files, steps)).contains("{build}")
+    }
+
     /// This tool, ready to run cases or to be [`Pinned`](crate::Pinned).
     pub fn with(&self, sandbox: &Sandbox, options: ToolOptions) -> ToolSubject {
         ToolSubject { tool: self.clone(), sandbox: sandbox.clone(), options }
@@ -174,30 +187,7 @@ impl ToolSubject {
         let guards = Guards::new(&self.sandbox, guards);
         let timeouts = timeout.map_or_else(Vec::new, |timeout| vec![timeout; self.tool.profile().steps.len()]);
         let flags = self.flags();
-        let verdict = OnceCell::new();
-        let guard = || {
-            let checked = match verdict.get() {
-                Some(known) => known,
-                None => guards.check(program, &self.dialect(&flags)).map(|checked| verdict.get_or_init(|| checked))?,
-            };
-            Ok(checked.as_ref().ok().cloned())
-        };
-        let mut run = self.run(program, &Conditions { flags: &flags, timeouts: &timeouts, expected: &guard })?;
-        if run.outcome == Outcome::Reject && self.compares() {
-            guard()?;
-        }
-        if let Some(Err(finding)) = verdict.get().filter(|_| matches!(run.outcome, Outcome::Pass | Outcome::Reject)) {
-            run.remark(&format!("not run: {finding}"));
-            let explains_it = if run.outcome == Outcome::Pass {
-                finding.fault != Fault::NotRunnable
-            } else {
-                finding.fault == Fault::Invalid
-            };
-            if explains_it {
-                run.conclude(Outcome::Invalid, finding.fault.describe());
-            }
-        }
-        Ok(run)
+        examine(self, program, &flags, &timeouts, &|| guards.check(program, &self.dialect(&flags)))
     }
 
     /// Only the steps that do not run the program. Enough for a crash, and it needs no guards.

@@ -15,8 +15,20 @@ use super::{Reach, Rewrite};
 const OPERATORS: [(&str, &str, &str, &str, &str); 18] = [
     (">>", "shr", "right shifts", "r = x ^ top; r = r >> y; return r - (top >> y);", "r = 1; return x / (r << y);"),
     ("<<", "shl", "left shifts", "", "for (; y; y = y - 1) x = x + x; return x;"),
-    ("/", "div", "division", "if (x & top) x = 0 - x; if (y & top) y = 0 - y; r = x / y; if ((a ^ b) & top) r = 0 - r; return r;", "DIVIDE return x;"),
-    ("%", "rem", "division", "if (x & top) x = 0 - x; if (y & top) y = 0 - y; r = x % y; if (a & top) r = 0 - r; return r;", "DIVIDE return r;"),
+    (
+        "/",
+        "div",
+        "division",
+        "if (x & top) x = 0 - x; if (y & top) y = 0 - y; r = x / y; if ((a ^ b) & top) r = 0 - r; return r;",
+        "DIVIDE return x;",
+    ),
+    (
+        "%",
+        "rem",
+        "division",
+        "if (x & top) x = 0 - x; if (y & top) y = 0 - y; r = x % y; if (a & top) r = 0 - r; return r;",
+        "DIVIDE return r;",
+    ),
     ("*", "mul", "multiplication", "", "for (; y; y = y >> 1) { if (y & 1) r = r + x; x = x + x; } return r;"),
     ("+", "add", "addition and subtraction", "", "r = r - y; return x - r;"),
     ("-", "sub", "addition and subtraction", "", "r = ~y; r = r + 1; return x + r;"),
@@ -77,8 +89,16 @@ pub fn operator(node: Node) -> Option<Offer> {
     let written = std::str::from_utf8(node.operator()).ok()?;
     let (symbol, left, right) = match node.kind() {
         Kind::Binary => (written.to_owned(), node.child(Role::Left)?, node.child(Role::Right)),
-        Kind::Assign => (written.strip_suffix('=')?.to_owned(), node.child(Role::Left).filter(|left| is_repeatable(*left))?, node.child(Role::Right)),
-        Kind::Unary => (format!("unary {written}"), node.child(Role::Operand).filter(|operand| operand.constant().is_none())?, None),
+        Kind::Assign => (
+            written.strip_suffix('=')?.to_owned(),
+            node.child(Role::Left).filter(|left| is_repeatable(*left))?,
+            node.child(Role::Right),
+        ),
+        Kind::Unary => (
+            format!("unary {written}"),
+            node.child(Role::Operand).filter(|operand| operand.constant().is_none())?,
+            None,
+        ),
         _ => return None,
     };
     let (_, word, family, for_signed, for_unsigned) = OPERATORS.iter().find(|row| row.0 == symbol)?;
@@ -86,12 +106,16 @@ pub fn operator(node: Node) -> Option<Offer> {
     if !operands().all(|operand| operand.ty().is_integer() && has_plain_type(operand)) {
         return None;
     }
-    let ty = right.filter(|_| !family.ends_with("shifts")).map_or_else(|| left.ty().promoted(), |right| left.ty().common(right.ty()));
+    let ty = right
+        .filter(|_| !family.ends_with("shifts"))
+        .map_or_else(|| left.ty().promoted(), |right| left.ty().common(right.ty()));
     let (own, unsigned) = spelling(&ty)?;
     let body = expand(if own == unsigned || for_signed.is_empty() { for_unsigned } else { for_signed });
     let result = if family.ends_with("comparisons") || family.ends_with("tests") { "int" } else { own };
     let name = format!("nub_{word}_{}", own.replace(' ', "_"));
-    let helper = format!("static {result} {name}({own} a, {own} b) {{ volatile U x = a, y = b, r = 0, top = (U)-1 / 2 + 1; {body} }}");
+    let helper = format!(
+        "static {result} {name}({own} a, {own} b) {{ volatile U x = a, y = b, r = 0, top = (U)-1 / 2 + 1; {body} }}"
+    );
     let call = format!("{name}(@0, {})", if right.is_some() { "@1" } else { "0" });
     let text = if node.is(Kind::Assign) { format!("@0 = {call}") } else { call };
     let shown = symbol.strip_prefix("unary ").map_or_else(|| format!("`{symbol}`"), |sign| format!("unary `{sign}`"));
@@ -112,24 +136,35 @@ pub fn widening(node: Node) -> Option<Offer> {
     if matches!(node.kind(), Kind::Paren | Kind::Literal) || node.constant().is_some() || !has_plain_type(node) {
         return None;
     }
-    let Form::Integer(wider @ (Rank::Int | Rank::Long | Rank::LongLong), _) = converted_to(node)?.form else { return None };
+    let Form::Integer(wider @ (Rank::Int | Rank::Long | Rank::LongLong), _) = converted_to(node)?.form else {
+        return None;
+    };
     let (word, mask, result) = match rank {
         Rank::Char => ("char", "0xff", "int"),
         Rank::Short => ("short", "0xffff", "int"),
         // A `long` may be no wider, and then the result has to keep its sign.
         Rank::Int if wider == Rank::LongLong => ("int", "0xffffffffLL", "long long"),
-        Rank::Int if wider == Rank::Long => ("int", "0xffffffffL", if sign == Sign::Signed { "long" } else { "unsigned long" }),
+        Rank::Int if wider == Rank::Long => {
+            ("int", "0xffffffffL", if sign == Sign::Signed { "long" } else { "unsigned long" })
+        }
         _ => return None,
     };
     // The value travels with the opposite sign, and so by the opposite extension.
     let (from, carrier, body) = match sign {
-        Sign::Signed => ("signed", "unsigned", format!("volatile {result} top = {mask} / 2 + 1, x = a; x = x ^ top; return x - top;")),
+        Sign::Signed => (
+            "signed",
+            "unsigned",
+            format!("volatile {result} top = {mask} / 2 + 1, x = a; x = x ^ top; return x - top;"),
+        ),
         Sign::Unsigned => ("unsigned", "signed", format!("volatile {result} x = a; return x & {mask};")),
         Sign::Plain => return None,
     };
     let name = format!("nub_widen_{from}_{word}_{}", result.replace(' ', "_"));
     let helper = format!("static {result} {name}({carrier} {word} a) {{ {body} }}");
-    let names = vec![Rewrite::new(Reach::Narrow, format!("widening of {from} {word}")), Rewrite::new(Reach::Family, format!("widening of {from} values"))];
+    let names = vec![
+        Rewrite::new(Reach::Narrow, format!("widening of {from} {word}")),
+        Rewrite::new(Reach::Family, format!("widening of {from} values")),
+    ];
     Some(Offer { names, template: Template::new(format!("{name}(({carrier} {word})(@0))"), [node]).needing(helper) })
 }
 
@@ -149,7 +184,11 @@ fn converted_to(node: Node) -> Option<Type> {
         (Kind::Arguments, _) => {
             let signature = parent.parent()?.child(Role::Callee)?.ty().signature()?;
             let place = parent.children().position(|argument| argument == outer)?;
-            signature.parameters.as_ref().and_then(|all| all.get(place)).map_or_else(|| node.ty().promoted(), Type::value)
+            signature
+                .parameters
+                .as_ref()
+                .and_then(|all| all.get(place))
+                .map_or_else(|| node.ty().promoted(), Type::value)
         }
         (Kind::Unary, _) | (Kind::Index, Role::Index) => node.ty().promoted(),
         (Kind::Conditional, Role::Body | Role::Alternative) => parent.ty().value(),

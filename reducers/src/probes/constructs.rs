@@ -23,7 +23,17 @@ pub fn offers(node: Node) -> Vec<Offer> {
     if !(node.kind().is_expression() || node.kind().is_statement()) || node.span().is_empty() || !runs(node) {
         return Vec::new();
     }
-    let ways = [arithmetic::operator, arithmetic::widening, shorthand, logic, conditional, switch, record_copy, hidden_test, hidden_value];
+    let ways = [
+        arithmetic::operator,
+        arithmetic::widening,
+        shorthand,
+        logic,
+        conditional,
+        switch,
+        record_copy,
+        hidden_test,
+        hidden_value,
+    ];
     ways.into_iter().filter_map(|way| way(node)).collect()
 }
 
@@ -33,7 +43,12 @@ pub fn apply(name: &str, unit: &Unit) -> Vec<u8> {
         droppable(unit, keyword).for_each(|token| bytes[unit.source.tokens[token].range()].fill(b' '));
         return bytes;
     }
-    render(unit, |node| offers(node).into_iter().find(|offer| offer.names.iter().any(|rewrite| rewrite.name == name)).map(|offer| offer.template))
+    render(unit, |node| {
+        offers(node)
+            .into_iter()
+            .find(|offer| offer.names.iter().any(|rewrite| rewrite.name == name))
+            .map(|offer| offer.template)
+    })
 }
 
 pub fn keywords(unit: &Unit) -> impl Iterator<Item = Rewrite> {
@@ -50,7 +65,8 @@ fn droppable<'a>(unit: &'a Unit, keyword: &'a str) -> impl Iterator<Item = usize
         let head = item.span().start..item.child(Role::Body).map_or(item.span().end, |body| body.span().start);
         let is_inline = head.clone().any(|token| unit.source.text(token).ends_with(b"inline"));
         let tokens = if keyword == "static" { head } else { item.span().indices() };
-        tokens.filter(move |token| unit.source.text(*token) == keyword.as_bytes() && !(keyword == "static" && is_inline))
+        tokens
+            .filter(move |token| unit.source.text(*token) == keyword.as_bytes() && !(keyword == "static" && is_inline))
     })
 }
 
@@ -101,19 +117,28 @@ fn conditional(node: Node) -> Option<Offer> {
 /// A `switch` becomes tests and jumps inside `do ... while (0)`, which keeps the meaning of `break`.
 fn switch(node: Node) -> Option<Offer> {
     let nearest_switch = |inner: Node| inner.ancestors().find(|outer| outer.is(Kind::Switch));
-    let owner = if node.is(Kind::Case) { nearest_switch(node)? } else { Some(node).filter(|node| node.is(Kind::Switch))? };
+    let owner =
+        if node.is(Kind::Case) { nearest_switch(node)? } else { Some(node).filter(|node| node.is(Kind::Switch))? };
     let subject = owner.child(Role::Condition).filter(|subject| subject.ty().is_integer())?;
-    let continues_outside = |inner: Node| inner.is(Kind::Continue) && !inner.ancestors().take_while(|outer| *outer != owner).any(|outer| outer.kind().is_loop());
+    let continues_outside = |inner: Node| {
+        inner.is(Kind::Continue)
+            && !inner.ancestors().take_while(|outer| *outer != owner).any(|outer| outer.kind().is_loop())
+    };
     if owner.subtree().any(continues_outside) {
         return None;
     }
     if node.is(Kind::Case) {
         let statements: Vec<_> = node.children().filter(|child| child.role() != Role::Value).collect();
         let places: String = (0..statements.len()).map(|place| format!(" @{place}")).collect();
-        return offer(Reach::Narrow, "`switch`", Template::new(format!("nub_case_{}:;{places}", node.index), statements));
+        return offer(
+            Reach::Narrow,
+            "`switch`",
+            Template::new(format!("nub_case_{}:;{places}", node.index), statements),
+        );
     }
     let variable = format!("nub_subject_{}", node.index);
-    let (mut parts, mut jumps, mut otherwise) = (vec![subject, owner.child(Role::Body)?], String::new(), "break".to_owned());
+    let (mut parts, mut jumps, mut otherwise) =
+        (vec![subject, owner.child(Role::Body)?], String::new(), "break".to_owned());
     for case in owner.subtree().filter(|inner| inner.is(Kind::Case) && nearest_switch(*inner) == Some(owner)) {
         match case.child(Role::Value) {
             Some(value) => {
@@ -124,7 +149,11 @@ fn switch(node: Node) -> Option<Offer> {
         }
     }
     let declaration = node.unit.spell(&subject.ty().promoted(), &variable)?;
-    offer(Reach::Narrow, "`switch`", Template::new(format!("do {{ volatile {declaration} = @0; {jumps}{otherwise}; @1 }} while (0);"), parts))
+    offer(
+        Reach::Narrow,
+        "`switch`",
+        Template::new(format!("do {{ volatile {declaration} = @0; {jumps}{otherwise}; @1 }} while (0);"), parts),
+    )
 }
 
 fn record_copy(node: Node) -> Option<Offer> {
@@ -149,7 +178,9 @@ fn hidden_test(node: Node) -> Option<Offer> {
 
 fn hidden_value(node: Node) -> Option<Offer> {
     // Zero may be a null pointer, which a call would not be.
-    let is_operand = node.wrapped().parent_is(Kind::Binary) && node.is(Kind::Literal) && node.constant().is_some_and(|value| value != 0);
+    let is_operand = node.wrapped().parent_is(Kind::Binary)
+        && node.is(Kind::Literal)
+        && node.constant().is_some_and(|value| value != 0);
     let (reach, name) = match node.role() {
         Role::Index => (Reach::Family, "what is known of array indices"),
         _ if is_operand => (Reach::Broad, "constant operands"),

@@ -57,7 +57,8 @@ pub fn rewrites(program: &Program) -> Vec<Rewrite> {
 /// Applies a rewrite everywhere. `None` if the program has nothing of that kind.
 pub fn apply(name: &str, program: &Program) -> Option<Program> {
     let rewrite = |file: &SourceFile| {
-        let bytes = directives::without(name, file).or_else(|| is_c(file).then(|| with_unit(file, |unit| constructs::apply(name, unit))));
+        let bytes = directives::without(name, file)
+            .or_else(|| is_c(file).then(|| with_unit(file, |unit| constructs::apply(name, unit))));
         bytes.map_or_else(|| file.clone(), |bytes| SourceFile::new(&file.path, bytes))
     };
     Some(Program { files: program.files.iter().map(rewrite).collect() }).filter(|rewritten| rewritten != program)

@@ -36,10 +36,21 @@ pub fn render<'a>(unit: &'a Unit, rule: impl FnMut(Node<'a>) -> Option<Template<
 
 /// Whether the program evaluates a node as it runs, so that a call may stand in its place.
 pub fn runs(node: Node) -> bool {
-    let is_static = |outer: Node| outer.is(Kind::Declaration) && outer.declared_name().and_then(Node::symbol).is_none_or(|symbol| symbol.is_static);
+    let is_static = |outer: Node| {
+        outer.is(Kind::Declaration)
+            && outer.declared_name().and_then(Node::symbol).is_none_or(|symbol| symbol.is_static)
+    };
     let is_constant = |outer: Node| {
-        matches!(outer.kind(), Kind::Sizeof | Kind::ArrayDeclarator | Kind::BitWidth | Kind::Enumerator | Kind::Designator | Kind::TypeName | Kind::InitList)
-            || outer.role() == Role::Value && outer.parent_is(Kind::Case)
+        matches!(
+            outer.kind(),
+            Kind::Sizeof
+                | Kind::ArrayDeclarator
+                | Kind::BitWidth
+                | Kind::Enumerator
+                | Kind::Designator
+                | Kind::TypeName
+                | Kind::InitList
+        ) || outer.role() == Role::Value && outer.parent_is(Kind::Case)
             || is_static(outer)
     };
     node.item().is(Kind::Function) && !is_constant(node) && !node.ancestors().any(is_constant)

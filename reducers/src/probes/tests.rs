@@ -21,8 +21,12 @@ int main(void) {
   for (int i = 0; i < 14; i++) for (int j = 0; j < 14; j++) {
 "#,
     );
-    for ty in ["signed char", "unsigned char", "short", "unsigned short", "int", "unsigned", "long", "unsigned long long"] {
-        text += &format!("    {{ {ty} a = edges[i], b = edges[j], c = a; long long wide = a; add(wide); add(-a); add(~a);\n");
+    for ty in
+        ["signed char", "unsigned char", "short", "unsigned short", "int", "unsigned", "long", "unsigned long long"]
+    {
+        text += &format!(
+            "    {{ {ty} a = edges[i], b = edges[j], c = a; long long wide = a; add(wide); add(-a); add(~a);\n"
+        );
         for operator in ["+", "-", "*", "&", "|", "^", "<", ">", "<=", ">=", "==", "!=", "&&", "||"] {
             text += &format!("      add(a {operator} b);\n");
         }
@@ -45,11 +49,21 @@ fn output(program: &Program) -> Vec<u8> {
 fn every_rewrite_keeps_the_meaning() {
     let (program, expected) = (sample(), output(&sample()));
     let found = rewrites(&program);
-    for name in ["`>>` on int", "`%` on unsigned long", "widening of signed char", "`switch`", "`?:`", "copies of structs", "`static`"] {
+    for name in [
+        "`>>` on int",
+        "`%` on unsigned long",
+        "widening of signed char",
+        "`switch`",
+        "`?:`",
+        "copies of structs",
+        "`static`",
+    ] {
         assert!(found.iter().any(|rewrite| rewrite.name == name), "{name} is missing from {found:?}");
     }
     // A family takes the same replacements as its narrow members.
-    let covered = |rewrite: &&Rewrite| rewrite.name.contains("` on ") || rewrite.reach == Reach::Narrow && rewrite.name.starts_with("widening");
+    let covered = |rewrite: &&Rewrite| {
+        rewrite.name.contains("` on ") || rewrite.reach == Reach::Narrow && rewrite.name.starts_with("widening")
+    };
     for rewrite in found.iter().filter(|rewrite| !covered(rewrite)) {
         assert_eq!(output(&apply(&rewrite.name, &program).unwrap()), expected, "{}", rewrite.name);
     }
@@ -60,7 +74,10 @@ fn a_narrow_rewrite_leaves_other_types_and_constant_expressions() {
     let program = Program::single("a.c", "int t[8 >> 1]; int f(int32_t a, unsigned b) { return (a >> 1) + (b >> 1); }");
     let rewritten = apply("`>>` on int", &program).unwrap();
     let text = String::from_utf8_lossy(&rewritten.files[0].bytes);
-    assert!(text.ends_with("int t[8 >> 1]; int f(int32_t a, unsigned b) { return (nub_shr_int(a, 1)) + (b >> 1); }"), "{text}");
+    assert!(
+        text.ends_with("int t[8 >> 1]; int f(int32_t a, unsigned b) { return (nub_shr_int(a, 1)) + (b >> 1); }"),
+        "{text}"
+    );
     assert_eq!(apply("`>>` on long", &program), None);
 }
 
@@ -70,8 +87,14 @@ fn directives_go_by_kind() {
     let tcl = SourceFile::new("directives.tcl", "# note\nset_directive_inline f\nset_directive_unroll f/a\n");
     let program = Program { files: vec![SourceFile::new("a.c", source), tcl] };
     let names: Vec<_> = rewrites(&program).into_iter().map(|rewrite| rewrite.name).collect();
-    assert_eq!(names, ["`#pragma HLS pipeline`", "`#pragma HLS unroll`", "`set_directive_inline`", "`set_directive_unroll`"]);
-    assert_eq!(*apply(&names[0], &program).unwrap().files[0].bytes, *source.replace("#pragma HLS pipeline II=2\n", "").as_bytes());
+    assert_eq!(
+        names,
+        ["`#pragma HLS pipeline`", "`#pragma HLS unroll`", "`set_directive_inline`", "`set_directive_unroll`"]
+    );
+    assert_eq!(
+        *apply(&names[0], &program).unwrap().files[0].bytes,
+        *source.replace("#pragma HLS pipeline II=2\n", "").as_bytes()
+    );
     assert_eq!(*apply(&names[2], &program).unwrap().files[1].bytes, *b"# note\nset_directive_unroll f/a\n");
 }
 
@@ -80,9 +103,15 @@ fn a_trace_leaves_the_output_alone_and_finds_the_first_wrong_value() {
     for watch in [Watch::Everything, Watch::Globals] {
         assert_eq!(separate(&output(&instrument(&sample(), watch).program)).0, output(&sample()));
     }
-    let program = |shift| format!("int printf(const char *, ...);\nint g = -8, h;\nint main(void) {{\n h = 1;\n h = {shift};\n printf(\"%d\", h + 1); }}");
-    let [good, bad] = ["g >> 1", "g >> 2"].map(|shift| instrument(&Program::single("a.c", program(shift)), Watch::Everything));
+    let program = |shift| {
+        format!(
+            "int printf(const char *, ...);\nint g = -8, h;\nint main(void) {{\n h = 1;\n h = {shift};\n printf(\"%d\", h + 1); }}"
+        )
+    };
+    let [good, bad] =
+        ["g >> 1", "g >> 2"].map(|shift| instrument(&Program::single("a.c", program(shift)), Watch::Everything));
     let found = good.differences(&separate(&output(&good.program)).1, &separate(&output(&bad.program)).1);
-    let found: Vec<_> = found.iter().map(|wrong| (wrong.site.line, wrong.site.text.as_str(), wrong.expected, wrong.actual)).collect();
+    let found: Vec<_> =
+        found.iter().map(|wrong| (wrong.site.line, wrong.site.text.as_str(), wrong.expected, wrong.actual)).collect();
     assert_eq!(found, [(5, "h = g >> 1", -4, Some(-2)), (6, "h + 1", -3, Some(-1))]);
 }

@@ -57,7 +57,9 @@ fn is_watched(node: Node, watch: Watch) -> bool {
     let outer = node.wrapped();
     let in_test = |place: Node| place.role() == Role::Condition && !place.parent_is(Kind::Conditional);
     let is_passed = outer.parent().is_some_and(|parent| {
-        matches!(parent.kind(), Kind::Return | Kind::InitDeclarator | Kind::Arguments) || parent.is_syntax_paren() || in_test(outer)
+        matches!(parent.kind(), Kind::Return | Kind::InitDeclarator | Kind::Arguments)
+            || parent.is_syntax_paren()
+            || in_test(outer)
     });
     stores || is_passed && !node.is(Kind::Paren) && node.constant().is_none()
 }
@@ -84,7 +86,11 @@ pub fn instrument(program: &Program, watch: Watch) -> Instrumented {
                 sites.push(Site {
                     file: file.path.display().to_string(),
                     line: unit.source.line(node.span().start),
-                    function: node.item().declared_name().map(|name| name.text().to_str_lossy().into_owned()).unwrap_or_default(),
+                    function: node
+                        .item()
+                        .declared_name()
+                        .map(|name| name.text().to_str_lossy().into_owned())
+                        .unwrap_or_default(),
                     text: node.text().to_str_lossy().split_whitespace().collect::<Vec<_>>().join(" "),
                     is_signed: sign != Sign::Unsigned,
                 });
@@ -92,7 +98,10 @@ pub fn instrument(program: &Program, watch: Watch) -> Instrumented {
             })
         })
     };
-    let files = program.files.iter().map(|file| if is_c(file) { SourceFile::new(&file.path, watch_file(file)) } else { file.clone() });
+    let files = program
+        .files
+        .iter()
+        .map(|file| if is_c(file) { SourceFile::new(&file.path, watch_file(file)) } else { file.clone() });
     Instrumented { program: Program { files: files.collect() }, sites }
 }
 
@@ -126,9 +135,16 @@ impl Instrumented {
             let occurrence = *reached.entry(index).and_modify(|count| *count += 1).or_insert(1);
             let found = actual.get(&index).and_then(|values| values.get(occurrence - 1)).copied();
             let is_cut_off = found.is_none() && faulty.len() >= LONGEST_TRACE;
-            if let Some(site) = self.sites.get(index).filter(|_| found != Some(expected) && !is_cut_off && reported.insert(index)) {
+            if let Some(site) =
+                self.sites.get(index).filter(|_| found != Some(expected) && !is_cut_off && reported.insert(index))
+            {
                 let number = |bits: u64| if site.is_signed { i128::from(bits as i64) } else { i128::from(bits) };
-                differences.push(Difference { site: site.clone(), occurrence, expected: number(expected), actual: found.map(number) });
+                differences.push(Difference {
+                    site: site.clone(),
+                    occurrence,
+                    expected: number(expected),
+                    actual: found.map(number),
+                });
             }
         }
         differences
