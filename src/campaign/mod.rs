@@ -38,7 +38,7 @@ pub fn run(command: Command, global: &Global) -> Result<ExitCode> {
     }
 }
 
-fn open(global: &Global) -> Result<Results> {
+pub fn open(global: &Global) -> Result<Results> {
     Ok(Results::load(Store::open(&global.store)?, Catalog::default())?)
 }
 
