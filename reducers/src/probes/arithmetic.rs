@@ -4,9 +4,9 @@
 
 use nub_languages::c::{Form, Kind, Node, Rank, Role, Sign, Type};
 
+use super::Rewrite;
 use super::constructs::Offer;
 use super::render::Template;
-use super::{Reach, Rewrite};
 
 /// An operator, a word for its helper's name, its family, and the helper's body for signed and for unsigned operands.
 ///
@@ -121,7 +121,7 @@ pub fn operator(node: Node) -> Option<Offer> {
     let shown = symbol.strip_prefix("unary ").map_or_else(|| format!("`{symbol}`"), |sign| format!("unary `{sign}`"));
     // `long` and `long long` are one machine type on most targets, and a reduction turns one into the other.
     let narrow = format!("{shown} on {}", own.replace("long long", "long"));
-    let names = vec![Rewrite::new(Reach::Narrow, narrow), Rewrite::new(Reach::Family, *family)];
+    let names = Rewrite::with_family(narrow, (*family).to_owned());
     Some(Offer { names, template: Template::new(text, operands()).needing(helper.replace('U', unsigned)) })
 }
 
@@ -161,10 +161,7 @@ pub fn widening(node: Node) -> Option<Offer> {
     };
     let name = format!("nub_widen_{from}_{word}_{}", result.replace(' ', "_"));
     let helper = format!("static {result} {name}({carrier} {word} a) {{ {body} }}");
-    let names = vec![
-        Rewrite::new(Reach::Narrow, format!("widening of {from} {word}")),
-        Rewrite::new(Reach::Family, format!("widening of {from} values")),
-    ];
+    let names = Rewrite::with_family(format!("widening of {from} {word}"), format!("widening of {from} values"));
     Some(Offer { names, template: Template::new(format!("{name}(({carrier} {word})(@0))"), [node]).needing(helper) })
 }
 

@@ -37,18 +37,17 @@ pub fn offers(node: Node) -> Vec<Offer> {
     ways.into_iter().filter_map(|way| way(node)).collect()
 }
 
-pub fn apply(name: &str, unit: &Unit) -> Vec<u8> {
-    if let Some(keyword) = KEYWORDS.into_iter().find(|keyword| keyword_rewrite(keyword).name == name) {
-        let mut bytes = unit.source.bytes.clone();
+pub fn apply(names: &[String], unit: &Unit) -> Vec<u8> {
+    let is_chosen = |offer: &Offer| offer.names.iter().any(|rewrite| names.contains(&rewrite.name));
+    render(unit, |node| offers(node).into_iter().find(is_chosen).map(|offer| offer.template))
+}
+
+pub fn without_keywords(names: &[String], unit: &Unit) -> Vec<u8> {
+    let mut bytes = unit.source.bytes.clone();
+    for keyword in KEYWORDS.into_iter().filter(|keyword| names.contains(&keyword_rewrite(keyword).name)) {
         droppable(unit, keyword).for_each(|token| bytes[unit.source.tokens[token].range()].fill(b' '));
-        return bytes;
     }
-    render(unit, |node| {
-        offers(node)
-            .into_iter()
-            .find(|offer| offer.names.iter().any(|rewrite| rewrite.name == name))
-            .map(|offer| offer.template)
-    })
+    bytes
 }
 
 pub fn keywords(unit: &Unit) -> impl Iterator<Item = Rewrite> {
@@ -114,9 +113,12 @@ fn conditional(node: Node) -> Option<Offer> {
     offer(Reach::Narrow, "`?:`", Template::new(text, parts).needing(helper))
 }
 
+fn nearest_switch(inner: Node) -> Option<Node> {
+    inner.ancestors().find(|outer| outer.is(Kind::Switch))
+}
+
 /// A `switch` becomes tests and jumps inside `do ... while (0)`, which keeps the meaning of `break`.
 fn switch(node: Node) -> Option<Offer> {
-    let nearest_switch = |inner: Node| inner.ancestors().find(|outer| outer.is(Kind::Switch));
     let owner =
         if node.is(Kind::Case) { nearest_switch(node)? } else { Some(node).filter(|node| node.is(Kind::Switch))? };
     let subject = owner.child(Role::Condition).filter(|subject| subject.ty().is_integer())?;

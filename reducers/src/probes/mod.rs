@@ -2,7 +2,8 @@
 
 mod arithmetic;
 mod constructs;
-mod directives;
+pub mod directives;
+pub mod invariants;
 mod render;
 #[cfg(test)]
 mod tests;
@@ -31,11 +32,20 @@ pub struct Rewrite {
     pub reach: Reach,
     /// What it removes, such as "`>>` on int". Stores keep this name.
     pub name: String,
+    /// The wider rewrite that includes it.
+    pub family: Option<String>,
 }
 
 impl Rewrite {
     fn new(reach: Reach, name: impl Into<String>) -> Self {
-        Self { reach, name: name.into() }
+        Self { reach, name: name.into(), family: None }
+    }
+
+    fn with_family(narrow: String, family: String) -> Vec<Self> {
+        vec![
+            Self { reach: Reach::Narrow, name: narrow, family: Some(family.clone()) },
+            Self::new(Reach::Family, family),
+        ]
     }
 }
 
@@ -54,12 +64,16 @@ pub fn rewrites(program: &Program) -> Vec<Rewrite> {
     found.into_iter().collect()
 }
 
-/// Applies a rewrite everywhere. `None` if the program has nothing of that kind.
-pub fn apply(name: &str, program: &Program) -> Option<Program> {
+/// Applies rewrites everywhere. `None` if the program has nothing of those kinds.
+pub fn apply(names: &[String], program: &Program) -> Option<Program> {
     let rewrite = |file: &SourceFile| {
-        let bytes = directives::without(name, file)
-            .or_else(|| is_c(file).then(|| with_unit(file, |unit| constructs::apply(name, unit))));
-        bytes.map_or_else(|| file.clone(), |bytes| SourceFile::new(&file.path, bytes))
+        let mut file = directives::without(names, file);
+        if is_c(&file) {
+            for step in [constructs::without_keywords, constructs::apply] {
+                file.bytes = with_unit(&file, |unit| step(names, unit)).into();
+            }
+        }
+        file
     };
     Some(Program { files: program.files.iter().map(rewrite).collect() }).filter(|rewritten| rewritten != program)
 }

@@ -36,6 +36,10 @@ int main(void) {
     Program::single("case.c", text)
 }
 
+fn apply_one(name: &str, program: &Program) -> Option<Program> {
+    apply(&[name.to_owned()], program)
+}
+
 fn output(program: &Program) -> Vec<u8> {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("case.c"), &program.files[0].bytes).unwrap();
@@ -65,20 +69,22 @@ fn every_rewrite_keeps_the_meaning() {
         rewrite.name.contains("` on ") || rewrite.reach == Reach::Narrow && rewrite.name.starts_with("widening")
     };
     for rewrite in found.iter().filter(|rewrite| !covered(rewrite)) {
-        assert_eq!(output(&apply(&rewrite.name, &program).unwrap()), expected, "{}", rewrite.name);
+        assert_eq!(output(&apply_one(&rewrite.name, &program).unwrap()), expected, "{}", rewrite.name);
     }
+    let all: Vec<_> = found.into_iter().map(|rewrite| rewrite.name).collect();
+    assert_eq!(output(&apply(&all, &program).unwrap()), expected);
 }
 
 #[test]
 fn a_narrow_rewrite_leaves_other_types_and_constant_expressions() {
     let program = Program::single("a.c", "int t[8 >> 1]; int f(int32_t a, unsigned b) { return (a >> 1) + (b >> 1); }");
-    let rewritten = apply("`>>` on int", &program).unwrap();
+    let rewritten = apply_one("`>>` on int", &program).unwrap();
     let text = String::from_utf8_lossy(&rewritten.files[0].bytes);
     assert!(
         text.ends_with("int t[8 >> 1]; int f(int32_t a, unsigned b) { return (nub_shr_int(a, 1)) + (b >> 1); }"),
         "{text}"
     );
-    assert_eq!(apply("`>>` on long", &program), None);
+    assert_eq!(apply_one("`>>` on long", &program), None);
 }
 
 #[test]
@@ -92,10 +98,10 @@ fn directives_go_by_kind() {
         ["`#pragma HLS pipeline`", "`#pragma HLS unroll`", "`set_directive_inline`", "`set_directive_unroll`"]
     );
     assert_eq!(
-        *apply(&names[0], &program).unwrap().files[0].bytes,
+        *apply_one(&names[0], &program).unwrap().files[0].bytes,
         *source.replace("#pragma HLS pipeline II=2\n", "").as_bytes()
     );
-    assert_eq!(*apply(&names[2], &program).unwrap().files[1].bytes, *b"# note\nset_directive_unroll f/a\n");
+    assert_eq!(*apply_one(&names[2], &program).unwrap().files[1].bytes, *b"# note\nset_directive_unroll f/a\n");
 }
 
 #[test]
@@ -114,4 +120,28 @@ fn a_trace_leaves_the_output_alone_and_finds_the_first_wrong_value() {
     let found: Vec<_> =
         found.iter().map(|wrong| (wrong.site.line, wrong.site.text.as_str(), wrong.expected, wrong.actual)).collect();
     assert_eq!(found, [(5, "h = g >> 1", -4, Some(-2)), (6, "h + 1", -3, Some(-1))]);
+}
+
+#[test]
+fn directives_are_put_in_each_kind_of_place() {
+    let file = SourceFile::new("a.c", "void f(int n) {while (n) {n--;}}");
+    let sprinkled = directives::sprinkle(&file, |place| Some(format!("{place:?}")));
+    assert_eq!(*sprinkled.bytes, *b"void f(int n) {\nInFunction\n\nBeforeLoop\nwhile (n) {\nInLoop\nn--;}}");
+}
+
+#[test]
+fn a_faulty_run_breaks_an_invariant_that_good_runs_share() {
+    let watched = |limit, step| {
+        let clamp = format!("static int clamp(int value) {{ if (value > 9) return {limit}; return value; }}");
+        let main = format!("int main(void) {{ for (int i = 0; i < 30; i += {step}) clamp(i); return 0; }}");
+        invariants::instrument(&Program::single("a.c", clamp + &main))
+    };
+    let good: Vec<_> = (1..4).map(|step| output(&watched("9", step).program)).collect();
+    let learned = watched("9", 1).infer(&good);
+    assert_eq!(learned.first_broken(&output(&watched("9", 5).program)), None);
+    let broken = learned.first_broken(&output(&watched("10", 1).program)).unwrap();
+    assert_eq!(
+        (&*broken.function, &*broken.invariant, &*broken.values),
+        ("clamp", "result <= 9", "value = 10, result = 10")
+    );
 }

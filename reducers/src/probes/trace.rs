@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use bstr::ByteSlice;
-use nub_languages::c::{Form, Kind, Node, Rank, Role, Sign};
+use nub_languages::c::{Form, Kind, Node, Rank, Role, Sign, Type};
 use nub_model::{Program, SourceFile};
 
 use super::render::{Template, render, runs};
@@ -48,6 +48,18 @@ pub struct Difference {
     pub actual: Option<i128>,
 }
 
+/// Whether an integer type is signed, if its values fit 64 bits.
+pub(super) fn signedness(ty: &Type) -> Option<bool> {
+    match ty.form {
+        Form::Integer(rank, sign) if rank != Rank::Int128 => Some(sign != Sign::Unsigned),
+        _ => None,
+    }
+}
+
+pub(super) fn number(bits: u64, is_signed: bool) -> i128 {
+    if is_signed { i128::from(bits as i64) } else { i128::from(bits) }
+}
+
 fn is_watched(node: Node, watch: Watch) -> bool {
     let stores = matches!(node.kind(), Kind::Assign | Kind::Update);
     if watch == Watch::Globals {
@@ -78,7 +90,7 @@ pub fn instrument(program: &Program, watch: Watch) -> Instrumented {
     let mut watch_file = |file: &SourceFile| {
         with_unit(file, |unit| {
             render(unit, |node| {
-                let Form::Integer(..Rank::Int128, sign) = node.ty().form else { return None };
+                let is_signed = signedness(node.ty())?;
                 if !node.kind().is_expression() || !is_watched(node, watch) || !runs(node) {
                     return None;
                 }
@@ -92,7 +104,7 @@ pub fn instrument(program: &Program, watch: Watch) -> Instrumented {
                         .map(|name| name.text().to_str_lossy().into_owned())
                         .unwrap_or_default(),
                     text: node.text().to_str_lossy().split_whitespace().collect::<Vec<_>>().join(" "),
-                    is_signed: sign != Sign::Unsigned,
+                    is_signed,
                 });
                 Some(Template::new(text, [node]).needing(printer()))
             })
@@ -138,7 +150,7 @@ impl Instrumented {
             if let Some(site) =
                 self.sites.get(index).filter(|_| found != Some(expected) && !is_cut_off && reported.insert(index))
             {
-                let number = |bits: u64| if site.is_signed { i128::from(bits as i64) } else { i128::from(bits) };
+                let number = |bits| number(bits, site.is_signed);
                 differences.push(Difference {
                     site: site.clone(),
                     occurrence,
