@@ -1,7 +1,6 @@
 //! Types expressions and folds integer constants.
 
-use bstr::ByteSlice;
-
+use super::literal::IntegerLiteral;
 use super::resolver::{Resolver, set_type};
 use super::syntax::{Kind, Role};
 use super::types::Type;
@@ -51,7 +50,7 @@ impl<'a> Resolver<'a> {
         let ty = match node.kind() {
             Kind::Identifier | Kind::GlobalName => self.look_up(node, |_| true).map_or(Type::Unknown, Node::ty),
             Kind::This => node.enclosing(Kind::Instance).map_or(Type::Unknown, Node::ty),
-            Kind::Integer => integer(node.text()).0,
+            Kind::Integer => IntegerLiteral::read(node.text()).ty,
             Kind::Boolean => Type::Bool,
             Kind::String => Type::String,
             Kind::Parenthesized => node.children().next().map_or(Type::Unknown, |inner| self.expression(inner)),
@@ -192,30 +191,11 @@ impl<'a> Resolver<'a> {
     }
 }
 
-/// A literal's type, and its value if that fits.
-fn integer(text: &[u8]) -> (Type, Option<i128>) {
-    let text = text.to_str_lossy().replace('_', "").to_ascii_lowercase();
-    let (ty, number) = match text.split_once(['w', 's']) {
-        Some((width, number)) => {
-            (width.parse().map_or(Type::Unknown, |width| Type::Bits { signed: text.contains('s'), width }), number)
-        }
-        None => (Type::Integer, text.as_str()),
-    };
-    let (radix, digits) = match number.split_at_checked(2) {
-        Some(("0x", digits)) => (16, digits),
-        Some(("0d", digits)) => (10, digits),
-        Some(("0o", digits)) => (8, digits),
-        Some(("0b", digits)) => (2, digits),
-        _ => (10, number),
-    };
-    (ty, i128::from_str_radix(digits, radix).ok())
-}
-
 /// The value of an expression whose operands are folded already.
 fn fold(node: Node, ty: &Type) -> Option<i128> {
     let operand = |role| node.child(role)?.value();
     let value = match node.kind() {
-        Kind::Integer => integer(node.text()).1?,
+        Kind::Integer => IntegerLiteral::read(node.text()).value()?,
         Kind::Identifier | Kind::GlobalName | Kind::Member => node.declaration()?.value()?,
         Kind::Parenthesized => node.children().next()?.value()?,
         Kind::Cast => operand(Role::Value)?,

@@ -3,6 +3,8 @@
 mod calls;
 mod declarations;
 mod expressions;
+pub mod includes;
+mod literal;
 mod resolver;
 mod statements;
 pub mod stf;
@@ -13,9 +15,10 @@ mod tests;
 mod types;
 mod unit;
 
+pub use literal::IntegerLiteral;
 pub use resolver::UNPARSED;
 pub use syntax::{Kind, MAX_DEPTH, Role};
-pub use types::Type;
+pub use types::{Substitution, Type};
 pub use unit::{Fault, Node, Unit};
 
 /// Parses many versions of a program against the same included files.

@@ -6,8 +6,8 @@ use bstr::ByteSlice;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Command {
-    /// `packet PORT DATA` or `expect PORT DATA`.
-    Packet { is_expected: bool, data: Range<usize> },
+    /// `packet PORT DATA` or `expect PORT [DATA]`.
+    Packet { is_expected: bool, port: Range<usize>, data: Range<usize> },
     /// `add TABLE [PRIORITY] KEY:VALUE... ACTION(PARAMETER:VALUE, ...)`, or `setdefault`, which has no keys.
     Entry(Entry),
     /// A comment, or a command for one target.
@@ -18,6 +18,8 @@ pub enum Command {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Entry {
     pub table: Range<usize>,
+    pub is_default: bool,
+    pub priority: Option<Range<usize>>,
     pub keys: Vec<Range<usize>>,
     pub action: Range<usize>,
     pub arguments: Vec<Range<usize>>,
@@ -44,16 +46,22 @@ pub fn parse(bytes: &[u8]) -> Vec<Line> {
 fn command(bytes: &[u8], code: Range<usize>) -> Option<Command> {
     let open = bytes[code.clone()].find_byte(b'(').map_or(code.end, |offset| code.start + offset);
     let head = fields(bytes, code.start..open);
-    match &bytes[head.first()?.clone()] {
+    match bytes[head.first()?.clone()].trim_start_with(|letter| letter == '\u{feff}').to_ascii_lowercase().as_slice() {
         keyword @ (b"packet" | b"expect") => {
-            Some(Command::Packet { is_expected: keyword == b"expect", data: head.get(2)?.start..head.last()?.end })
+            let (port, end) = (head.get(1)?.clone(), head.last()?.end);
+            let data = head.get(2).map_or(end, |first| first.start)..end;
+            Some(Command::Packet { is_expected: keyword == b"expect", port, data })
         }
-        b"add" | b"setdefault" => {
+        keyword @ (b"add" | b"setdefault") => {
             let [_, table, middle @ .., action] = head.as_slice() else { return None };
             let close = open + bytes[open..code.end].find_byte(b')')?;
+            let (keys, others): (Vec<_>, Vec<_>) =
+                middle.iter().cloned().partition(|field| bytes[field.clone()].contains(&b':'));
             Some(Command::Entry(Entry {
                 table: table.clone(),
-                keys: middle.iter().filter(|field| bytes[(*field).clone()].contains(&b':')).cloned().collect(),
+                is_default: keyword == b"setdefault",
+                priority: others.into_iter().next(),
+                keys,
                 action: action.clone(),
                 arguments: fields(bytes, open + 1..close),
             }))

@@ -172,7 +172,7 @@ fn packet_tests_are_split_into_commands() {
     let fields: Vec<&str> = fields.map(|range| &text[range.clone()]).collect();
     assert_eq!(fields, ["c.t", "h.a:0x1*", "h.b : 2", "c.set", "v:1", "w: 2"]);
     assert!(
-        matches!(&lines[1].command, Command::Packet { is_expected: true, data } if &text[data.clone()] == "0a 0b$")
+        matches!(&lines[1].command, Command::Packet { is_expected: true, data, .. } if &text[data.clone()] == "0a 0b$")
     );
     assert_eq!(lines[2].command, Command::Other);
     assert!(stf::names(b"c.t", b"t") && !stf::names(b"c.at", b"t"));

@@ -67,7 +67,7 @@ impl Type {
         if let Self::Declared(index, _) = self { Some(unit.node(*index)) } else { None }
     }
 
-    pub(super) fn substitute(&self, substitution: &Substitution) -> Self {
+    pub fn substitute(&self, substitution: &Substitution) -> Self {
         let all = |types: &[Type]| types.iter().map(|ty| ty.substitute(substitution)).collect();
         match self {
             _ if substitution.is_empty() => self.clone(),
@@ -83,14 +83,14 @@ impl Type {
     }
 
     /// What the declaration's type parameters stand for in this type.
-    pub(super) fn substitution(&self, unit: &Unit) -> Substitution {
+    pub fn substitution(&self, unit: &Unit) -> Substitution {
         let parameters = self.declaration(unit).into_iter().flat_map(|node| node.list(Role::TypeParameters));
         let arguments = self.inner().iter().cloned().chain(std::iter::repeat(Self::Unknown));
         parameters.map(|parameter| parameter.index).zip(arguments).collect()
     }
 
     /// Fills in the unknowns of `substitution` by matching this type against `actual`.
-    pub(super) fn infer(&self, actual: &Type, substitution: &mut Substitution) {
+    pub fn infer(&self, actual: &Type, substitution: &mut Substitution) {
         if let Self::Declared(index, _) = self
             && let Some((_, found)) = substitution.iter_mut().find(|(parameter, _)| parameter == index)
         {
@@ -110,7 +110,7 @@ impl Type {
     }
 
     /// The type that an enum such as `enum bit<8> E` converts to by itself.
-    pub(super) fn underlying(&self, unit: &Unit) -> Self {
+    pub fn underlying(&self, unit: &Unit) -> Self {
         let enumeration = self.declaration(unit).filter(|node| node.is(Kind::Enum));
         enumeration.and_then(|node| node.child(Role::Type)).map_or_else(|| self.clone(), Node::ty)
     }

@@ -212,6 +212,18 @@ impl<'a> Node<'a> {
         (self.index..self.shape().after).contains(&other.index)
     }
 
+    /// What stands between the brackets of the annotation `@name`, if the node has it.
+    pub fn annotation(self, name: &str) -> Option<&'a [u8]> {
+        let found = self.children_of(Kind::Annotation).find(|own| words(own.text()).next() == Some(name.as_bytes()))?;
+        let body = found.text().split_once_str("(").and_then(|(_, rest)| rest.strip_suffix(b")"));
+        Some(body.unwrap_or_default().trim())
+    }
+
+    /// The name that `@name` gives it, or else its own. A leading `.` makes it absolute.
+    pub fn control_plane_name(self) -> &'a [u8] {
+        self.annotation("name").map_or_else(|| self.name(), |quoted| quoted.trim_with(|letter| letter == '"'))
+    }
+
     /// The value of `name = value` in a call or a list, or else this node.
     pub fn unnamed(self) -> Self {
         self.child(Role::Value).filter(|_| self.is(Kind::NamedValue)).unwrap_or(self)
@@ -271,6 +283,13 @@ impl<'a> Node<'a> {
         self.linked(&self.unit.leaders)
     }
 
+    /// Whether a table's property or entries are marked `const`.
+    pub fn is_const(self) -> bool {
+        let start = self.children().take_while(|child| child.is(Kind::Annotation)).last();
+        let skipped = start.map_or(0, |last| last.shape().bytes.end - self.shape().bytes.start);
+        words(&self.text()[skipped..]).next() == Some(b"const")
+    }
+
     /// Whether a parameter is `out` or `inout`.
     pub fn is_written(self) -> bool {
         self.text_of(Role::Direction).ends_with(b"out")
@@ -278,7 +297,7 @@ impl<'a> Node<'a> {
 
     /// Whether a call may leave out a parameter's argument.
     pub fn is_optional(self) -> bool {
-        self.child(Role::Value).is_some() || self.children().any(|child| child.text() == b"@optional")
+        self.child(Role::Value).is_some() || self.annotation("optional").is_some()
     }
 
     /// Whether it can be assigned to. It errs towards yes.

@@ -1,48 +1,20 @@
-//! Reads included files and expands macros, through the C preprocessor as p4c does.
-
-use std::ffi::OsString;
-use std::time::Duration;
+//! Preprocesses the file under reduction.
 
 use bstr::ByteSlice;
-use nub_languages::lexer::{Source, TokenKind, words};
-use nub_model::{Exit, Job, OracleError, SourceFile};
+use nub_languages::lexer::{Source, TokenKind};
+use nub_languages::p4::includes::{Preprocessor, directives, is_include};
+use nub_model::OracleError;
 
 use crate::language::Context;
 
-const INSTALLED: [&str; 2] = ["/usr/local/share/p4c/p4include", "/usr/share/p4c/p4include"];
 const HIDDEN: &str = "__nub_hidden__";
-
-pub fn is_include(directive: &[u8]) -> bool {
-    words(directive).next() == Some(b"include")
-}
-
-pub fn directives(source: &Source) -> impl Iterator<Item = &[u8]> {
-    source
-        .all()
-        .indices()
-        .filter(|&index| source.kind(index) == Some(TokenKind::Directive))
-        .map(|index| source.text(index))
-}
-
-/// The program's preprocessor lines, which are all that decides what it includes. Empty if it includes nothing.
-pub fn preamble(source: &Source) -> Vec<u8> {
-    if directives(source).any(is_include) { bstr::join("\n", directives(source).chain([&b""[..]])) } else { Vec::new() }
-}
 
 /// `None` if there is no preprocessor or it fails, as when a file is not found.
 pub fn preprocess(text: &[u8], context: Context<'_>) -> Result<Option<Vec<u8>>, OracleError> {
     let Some(runner) = context.runner else { return Ok(None) };
-    let mut files = context.program.files.clone();
-    let path = files[context.file].path.clone();
-    files[context.file] = SourceFile::new(&path, text);
-    let mut command: Vec<OsString> =
-        ["cc", "-E", "-P", "-undef", "-nostdinc", "-x", "assembler-with-cpp"].map(Into::into).into();
-    command.extend(context.settings.compiler_flags.iter().cloned());
-    let folders = std::env::var_os("P4C_16_INCLUDE_PATH").into_iter().chain(INSTALLED.map(Into::into));
-    command.extend(folders.flat_map(|folder| ["-I".into(), folder]));
-    command.push(std::path::Path::new(".").join(path).into());
-    let finished = runner.run(&Job { files, commands: vec![command], timeout: Duration::from_secs(30) })?;
-    Ok((finished.exit == Exit::Code(0)).then_some(finished.stdout))
+    let files = &context.program.files;
+    let preprocessor = Preprocessor { runner, flags: &context.settings.compiler_flags, files };
+    Ok(preprocessor.run(&files[context.file].path, text)?.ok())
 }
 
 /// The program with its own macros and conditionals expanded, and its `#include` lines as they are.

@@ -24,6 +24,7 @@ mod weights;
 use std::rc::Rc;
 
 use nub_languages::lexer::{Lexing, Source, TokenKind};
+use nub_languages::p4::includes::preamble;
 use nub_languages::p4::{Kind, Parser, UNPARSED};
 use nub_model::{OracleError, Verdict};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -69,7 +70,7 @@ struct P4 {
 
 impl P4 {
     fn view(&mut self, source: &Rc<Source>, context: Context<'_>) -> View {
-        let parser = self.parsers.entry(includes::preamble(source)).or_insert_with_key(|preamble| {
+        let parser = self.parsers.entry(preamble(source)).or_insert_with_key(|preamble| {
             let mut parser = Parser::default();
             // An interruption is seen again by the next test.
             if !preamble.is_empty()

@@ -33,11 +33,7 @@ pub fn needed(unit: &Unit, context: Context<'_>) -> Vec<u32> {
 
 fn needed_by_entry<'a>(unit: &'a Unit, entry: &Entry, test: &[u8]) -> Vec<Node<'a>> {
     let is_named = |node: Node, written: &[u8]| {
-        let aliases = node.children_of(Kind::Annotation).filter(|annotation| annotation.text().starts_with(b"@name"));
-        aliases
-            .filter_map(|alias| words(alias.text()).last())
-            .chain([node.name()])
-            .any(|name| stf::names(written, name))
+        words(node.control_plane_name()).last().into_iter().chain([node.name()]).any(|name| stf::names(written, name))
     };
     let mut needed = Vec::new();
     for table in unit.all(Kind::Table).filter(|&table| is_named(table, &test[entry.table.clone()])) {
