@@ -18,7 +18,8 @@ pub enum Verdict {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Answer {
     pub verdict: Verdict,
-    /// What the test printed, then any logs that it left in its folder. May be empty for a cached answer.
+    /// What the test printed, then any logs that it left in its folder. A cached answer has it only if it is
+    /// interesting.
     pub log: Vec<u8>,
 }
 

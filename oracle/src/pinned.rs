@@ -272,6 +272,7 @@ impl Test for Pinned {
             executes: Some(self.first.executed),
             compiler_flags: dialect.flags,
             entry_points: dialect.top.into_iter().collect(),
+            licences: self.subject.licences(),
             notes,
         }))
     }

@@ -132,6 +132,11 @@ pub trait Subject: Sync {
 
     fn fingerprint(&self) -> Digest;
 
+    /// How many runs may go at once, if that is limited.
+    fn licences(&self) -> Option<usize> {
+        None
+    }
+
     /// Other versions of it, one of which may accept what this one rejects.
     fn peers(&self) -> Vec<(String, Box<dyn Subject>)> {
         Vec::new()

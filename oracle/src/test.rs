@@ -54,6 +54,8 @@ pub struct Baseline {
     /// What the system compiler needs to read the program.
     pub compiler_flags: Vec<OsString>,
     pub entry_points: Vec<String>,
+    /// How many runs may go at once, if that is limited.
+    pub licences: Option<usize>,
     /// Things that the user should know before a long run.
     pub notes: Vec<String>,
 }

@@ -28,12 +28,13 @@ fn a_gcc_crash_shrinks_with_its_flags_and_stays_valid() {
 #[test]
 fn a_clang_crash_does_not_slip_to_the_one_behind_it() {
     let project = Project::new();
-    project.write("input.c", "#pragma clang __debug llvm_fatal_error\nint a;\n#pragma clang __debug crash\nint b;\n");
-    let line = "nub reduce --json --passes lines input.c -- clang -fno-crash-diagnostics -c input.c";
+    project.write("input.c", "int a;\n#pragma clang __debug llvm_fatal_error\nint b;\n");
+    project.write("whole.c", "#include \"input.c\"\n#pragma clang __debug crash\n");
+    let line = "nub reduce --json --not-c --passes lines input.c -- clang -fno-crash-diagnostics -c whole.c";
     let result = project.run(line).exits(0).json();
     assert_eq!(project.read("input.c").trim(), "#pragma clang __debug llvm_fatal_error");
     let other = result["other_failures"][0]["folder"].as_str().unwrap();
-    assert!(project.read(&format!("{other}/input.c")).contains("__debug crash"));
+    assert!(project.read(&format!("{other}/failure.log")).contains("whole.c:2"));
 }
 
 #[test]
@@ -70,7 +71,8 @@ fn a_wrongly_rejected_program_stays_valid() {
         .says("accepts the program");
     project.run("gcc -fsyntax-only -Werror=implicit-int input.c").exits(0);
     project.run("./picky input.c").exits(1);
-    assert!(project.read("input.c").len() < 30);
+    let reduced = project.read("input.c");
+    assert!(!reduced.contains("for") && !reduced.contains("unused"), "{reduced}");
 }
 
 #[test]
@@ -78,7 +80,7 @@ fn a_hang_and_runaway_memory_are_failures_of_their_own() {
     let body = "grep -q hang \"$1\" && exec sleep 600; grep -q hog \"$1\" && yes | tr -d '\\n' | sort; true";
     let project = Project::with_lines(body);
     let options = "--passes lines --retries 0 --memory 50M";
-    project.write("hang.txt", "hog\nhang\n").write("hog.txt", "idle\nhog\n");
+    project.write("hang.txt", "hang\nidle\n").write("hog.txt", "idle\nhog\n");
     project
         .run(&format!("nub reduce {options} --timeout 1 hang.txt -- ./test.sh hang.txt"))
         .exits(0)

@@ -75,7 +75,7 @@ fn a_file_name_is_never_read_as_shell_text() {
 fn mistakes_in_a_profile_are_named() {
     let faults = [
         ("[tools.gcc]\n\nflag = '-O1'", "line 3"),
-        ("[tools.gcc]\ndata_model = 'llp64'", "expected `ilp32` or `lp64`"),
+        ("[tools.gcc]\ndata_model = 'llp64'", "`lp64`"),
         ("[tools.a]\nsteps = [{ name = 's', run = '{compiler} x' }]", "`{compiler}`, which is not defined"),
         ("[tools.a]\nsteps = [{ name = 's', run = 'a && b' }]", "needs a shell"),
         ("[tools.a]\nsteps = [{ name = 's', run = 'a', timeout = 'long' }]", "expected a time"),

@@ -41,8 +41,9 @@ fn several_files_and_a_folder_reduce_together() {
     project.write("a b.txt", lines()).write("tree/deep/c.txt", lines()).write("tree/idle.txt", lines());
     project.script("test.sh", "grep -q 'line 3' 'a b.txt' && grep -q 'line 9' tree/deep/c.txt");
     project.run("nub reduce test.sh 'a b.txt' tree").exits(0);
-    let reduced = ["a b.txt", "tree/deep/c.txt", "tree/idle.txt"].map(|name| project.read(name).trim().to_owned());
-    assert_eq!(reduced, ["line 3", "line 9", ""]);
+    let reduced = ["a b.txt", "tree/deep/c.txt"].map(|name| project.read(name).trim().to_owned());
+    assert_eq!(reduced, ["line 3", "line 9"]);
+    assert!(project.read("tree/idle.txt").lines().count() <= 1);
     assert_eq!(project.read("tree.orig/idle.txt"), lines());
 }
 

@@ -244,6 +244,10 @@ impl Subject for ToolSubject {
         Digest::of(format!("{} {:?}", self.tool.fingerprint(), self.options).as_bytes())
     }
 
+    fn licences(&self) -> Option<usize> {
+        self.tool.profile().licences.map(usize::from)
+    }
+
     fn peers(&self) -> Vec<(String, Box<dyn Subject>)> {
         let others =
             Tool::all_of(&self.tool.family).into_iter().rev().filter(|tool| tool.version() != self.tool.version());

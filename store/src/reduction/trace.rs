@@ -158,7 +158,7 @@ impl From<StoredStep> for Step {
 
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(into = "Spelling", try_from = "Spelling")]
-struct Bytes(Vec<u8>);
+pub(super) struct Bytes(pub(super) Vec<u8>);
 
 /// Text where it is UTF-8, so that a trace can be read.
 #[derive(Serialize, Deserialize)]

@@ -1,6 +1,13 @@
 //! Asking a flaky test often enough, and no more: Wald's sequential test.
 
-use serde::Serialize;
+use std::time::{Duration, Instant};
+
+use serde::{Deserialize, Serialize};
+
+const DEFAULT_RUNS: u64 = 15;
+const DEFAULT_PATIENCE: Duration = Duration::from_secs(60);
+/// A failure that shows 30% of the time passes this many repeats once in 120 tries.
+const STEADY_REPEATS: u32 = 4;
 
 /// A candidate must fail at least this share as often as the original, or its failures count as noise.
 const NOISE_SHARE: f64 = 0.2;
@@ -10,7 +17,7 @@ const ESTIMATE_RUNS: u32 = 60;
 /// Fewer failures than this in all those runs cannot be told from a test that is sometimes wrong.
 const FEWEST_FAILURES: u32 = 4;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Tally {
     pub failures: u32,
     pub runs: u32,
@@ -20,6 +27,64 @@ impl Tally {
     fn add(&mut self, failed: bool) {
         self.failures += u32::from(failed);
         self.runs += 1;
+    }
+}
+
+/// How long to keep trying a case that should fail and does not.
+pub struct Patience {
+    retries: Option<u32>,
+    began: Instant,
+}
+
+impl Patience {
+    /// Without `retries`, it lasts for 15 runs or a minute from now.
+    pub fn new(retries: Option<u32>) -> Self {
+        Self { retries, began: Instant::now() }
+    }
+
+    /// Whether to try again after this many runs.
+    pub fn allows(&self, runs: u64) -> bool {
+        match self.retries {
+            Some(retries) => runs <= retries.into(),
+            None => runs < DEFAULT_RUNS && self.began.elapsed() < DEFAULT_PATIENCE,
+        }
+    }
+}
+
+/// How far one run can be trusted when a failure is looked for in other versions or commits.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Reliability {
+    Steady,
+    Flaky {
+        repetition: Repetition,
+        seen: Tally,
+    },
+    /// It shows too rarely for its absence to mean anything.
+    Unrepeatable(Tally),
+}
+
+impl Reliability {
+    /// Repeats a failure that has shown once. `retries` of zero declares it steady.
+    pub fn of_failure<E>(retries: Option<u32>, mut fails: impl FnMut() -> Result<bool, E>) -> Result<Self, E> {
+        for _ in 0..if retries == Some(0) { 0 } else { STEADY_REPEATS } {
+            if !fails()? {
+                return Ok(match Repetition::estimate(retries.unwrap_or(0), fails)? {
+                    (Some(repetition), seen) => Self::Flaky { repetition, seen },
+                    (None, seen) => Self::Unrepeatable(seen),
+                });
+            }
+        }
+        Ok(Self::Steady)
+    }
+
+    /// Whether the failure is there, from as many runs as that takes.
+    pub fn judge<E>(self, mut fails: impl FnMut() -> Result<bool, E>) -> Result<(bool, Tally), E> {
+        match self {
+            Self::Flaky { repetition, .. } => repetition.confirm(fails),
+            Self::Steady | Self::Unrepeatable(_) => {
+                fails().map(|failed| (failed, Tally { failures: failed.into(), runs: 1 }))
+            }
+        }
     }
 }
 
@@ -91,6 +156,15 @@ mod tests {
         let repetition = Repetition::estimate(0, cycle("..F")).unwrap().0.unwrap();
         assert!(repetition.confirm(cycle("..F")).unwrap().0);
         assert!(!repetition.confirm(cycle("F...................")).unwrap().0);
+    }
+
+    #[test]
+    fn one_pass_clears_a_version_only_if_the_failure_is_steady() {
+        let steady = Reliability::of_failure(None, cycle("F")).unwrap();
+        assert_eq!(steady.judge(cycle("...F")), Ok((false, Tally { failures: 0, runs: 1 })));
+        let flaky = Reliability::of_failure(None, cycle("F..")).unwrap();
+        assert!(flaky.judge(cycle("...F")).unwrap().0);
+        assert!(!flaky.judge(cycle(".")).unwrap().0);
     }
 
     #[test]

@@ -18,7 +18,7 @@ use nub_reducers::{Ending, PassTally, ReduceError, Settings};
 use nub_store::reduction::{Trace, Verdicts};
 
 pub use budget::Budget;
-pub use flaky::{Repetition, Tally};
+pub use flaky::{Patience, Reliability, Repetition, Tally};
 pub use in_place::{Kept, reduce_in_place};
 pub use questions::Counts;
 

@@ -43,6 +43,17 @@ pub(super) struct Questions<'a> {
     pub(super) witness: Mutex<Program>,
 }
 
+/// Tells whether an answer shows the failure, and if so leaves its log in `log`.
+pub(super) fn keeping_log(log: &mut Vec<u8>) -> impl FnOnce(Answer) -> bool {
+    move |answer| {
+        let fails = answer.verdict == Verdict::Interesting;
+        if fails {
+            *log = answer.log;
+        }
+        fails
+    }
+}
+
 impl Questions<'_> {
     pub(super) fn counts(&self) -> Counts {
         *self.counts.lock().unwrap()
@@ -78,12 +89,10 @@ impl Questions<'_> {
     pub(super) fn decide(&self, program: &Program, flags: Option<&[Flag]>) -> Result<Answer, OracleError> {
         let first = self.ask(program, flags)?;
         let Some(repetition) = self.repetition.filter(|_| first.verdict != Verdict::Gated) else { return Ok(first) };
-        let mut unused = Some(first.verdict);
-        let (fails, _) = repetition.decide(|| {
-            let verdict = unused.take().map_or_else(|| self.ask(program, flags).map(|answer| answer.verdict), Ok)?;
-            Ok::<_, OracleError>(verdict == Verdict::Interesting)
-        })?;
-        Ok(Answer { verdict: if fails { Verdict::Interesting } else { Verdict::Uninteresting }, ..first })
+        let (mut unused, mut log) = (Some(first), Vec::new());
+        let (fails, _) = repetition
+            .decide(|| unused.take().map_or_else(|| self.ask(program, flags), Ok).map(keeping_log(&mut log)))?;
+        Ok(Answer { verdict: if fails { Verdict::Interesting } else { Verdict::Uninteresting }, log })
     }
 
     /// Whether trouble that outlasted its retries comes from the candidate, such as one that the kernel kills for its
@@ -101,9 +110,9 @@ impl Oracle for Questions<'_> {
     fn test(&self, program: &Program) -> Result<Answer, OracleError> {
         interrupt::check()?;
         let digest = program.digest();
-        if let Some(verdict) = self.verdicts.get(digest) {
+        if let Some(answer) = self.verdicts.get(digest) {
             self.counts.lock().unwrap().cached += 1;
-            return Ok(verdict.into());
+            return Ok(answer);
         }
         if self.cache_only.load(Relaxed) {
             return Err(OracleError::BudgetSpent);
@@ -112,7 +121,7 @@ impl Oracle for Questions<'_> {
             Err(OracleError::Infrastructure(_)) if self.machine_works()? => return Ok(Verdict::Gated.into()),
             other => other?,
         };
-        self.verdicts.insert(digest, answer.verdict).map_err(|error| OracleError::Infrastructure(error.into()))?;
+        self.verdicts.insert(digest, &answer).map_err(|error| OracleError::Infrastructure(error.into()))?;
         Ok(answer)
     }
 }

@@ -11,7 +11,7 @@ use nub_reducers::{Ending, Execution, Observer, PassTally, Settings};
 use nub_store::reduction::{SessionState, Trace, Verdicts};
 
 use super::in_place::Disk;
-use super::questions::Questions;
+use super::questions::{Questions, keeping_log};
 use super::start::Start;
 use super::{Budget, Counts, Error, Event, Options, Repetition, Summary, Tally};
 
@@ -56,6 +56,8 @@ pub(super) fn run(
     settings.compiler_flags.extend(baseline.compiler_flags);
     settings.entry_points.extend(baseline.entry_points);
     settings.first_log = baseline.log;
+    // A guess that waits for a licence is made after the answer that would have spared it.
+    settings.jobs = settings.jobs.min(baseline.licences.unwrap_or(usize::MAX));
     settings.execution = match baseline.executes {
         Some(true) => Execution::Runs,
         Some(false) => Execution::Never,
@@ -182,7 +184,7 @@ impl Search<'_> {
         }
         let again = self.questions.ask(&empty, None)?;
         if again.verdict != Verdict::Interesting {
-            return Ok(self.questions.verdicts.insert(empty.digest(), again.verdict)?);
+            return Ok(self.questions.verdicts.insert(empty.digest(), &again)?);
         }
         let likely_causes = [
             "it reads the file by a path into your folder, and not the copy in its own",
@@ -238,14 +240,7 @@ impl Search<'_> {
     fn confirm(&mut self, ending: Ending) -> Result<bool, Error> {
         self.progress.trying("confirming", &self.questions);
         let mut log = Vec::new();
-        let mut fails_again = || {
-            let answer = self.questions.ask_from_reserve(&self.progress.best)?;
-            let failed = answer.verdict == Verdict::Interesting;
-            if failed {
-                log = answer.log;
-            }
-            Ok::<_, OracleError>(failed)
-        };
+        let mut fails_again = || self.questions.ask_from_reserve(&self.progress.best).map(keeping_log(&mut log));
         let outcome = match self.questions.repetition {
             Some(repetition) => repetition.confirm(fails_again).map(|(holds, tally)| (holds, Some(tally))),
             None => {
