@@ -3,6 +3,7 @@
 mod campaign;
 mod check;
 mod doctor;
+mod executor;
 mod failure;
 mod init;
 mod reduce;
@@ -39,6 +40,8 @@ pub struct Global {
     /// The file of tool profiles [default: nub.toml]
     #[arg(long, global = true, value_name = "FILE")]
     pub config: Option<PathBuf>,
+    #[command(flatten)]
+    executor: executor::Arguments,
 }
 
 impl Global {
@@ -47,7 +50,7 @@ impl Global {
     }
 
     pub fn sandbox(&self, options: SandboxOptions) -> anyhow::Result<Sandbox> {
-        Ok(Sandbox::new(&options)?)
+        self.executor.sandbox(&options, &self.store)
     }
 }
 
@@ -65,6 +68,9 @@ enum Command {
     Doctor(doctor::Arguments),
     /// Write a commented nub.toml
     Init,
+    /// Run the tests that arrive on stdin, as one Slurm job
+    #[command(hide = true)]
+    Worker(executor::WorkerArguments),
 }
 
 fn main() -> ExitCode {
@@ -82,6 +88,7 @@ fn run(command: Command, global: &Global) -> anyhow::Result<ExitCode> {
         Command::Campaign(command) => campaign::run(command, global),
         Command::Doctor(arguments) => doctor::run(&arguments, global),
         Command::Init => init::run(global),
+        Command::Worker(arguments) => executor::serve(&arguments),
     }
 }
 

@@ -11,6 +11,7 @@ mod reduce {
     mod replay;
     mod resuming;
     mod script;
+    mod slurm;
     mod support;
     mod wrong_code;
 }

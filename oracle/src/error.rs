@@ -12,6 +12,14 @@ pub fn infrastructure(context: impl Display, cause: impl Display) -> OracleError
     OracleError::Infrastructure(format!("{context}: {cause}").into())
 }
 
+/// A test that loses this many nodes is probably longer than an allocation.
+const MOST_LOST_NODES: u32 = 10;
+
+/// The machine that ran a command went away, and may have left its folder in any state.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub(crate) struct LostNode(pub(crate) String);
+
 /// How often and how patiently to try again when no verdict could be had.
 #[derive(Clone, Copy, Debug)]
 pub struct Retry {
@@ -27,7 +35,22 @@ impl Default for Retry {
 }
 
 impl Retry {
-    pub fn run<T>(self, mut attempt: impl FnMut() -> Result<T, OracleError>) -> Result<T, OracleError> {
+    pub const ONLY_LOST_NODES: Self = Self { times: 0, first_wait: Duration::ZERO };
+
+    /// A lost node is tried again at once, and is not counted in `times`.
+    pub fn run<T>(self, mut once: impl FnMut() -> Result<T, OracleError>) -> Result<T, OracleError> {
+        let mut lost = 0;
+        let mut attempt = || loop {
+            match once() {
+                Err(OracleError::Infrastructure(cause)) if cause.is::<LostNode>() => {
+                    lost += 1;
+                    if lost >= MOST_LOST_NODES {
+                        break Err(infrastructure(format!("a test lost its node {lost} times"), cause));
+                    }
+                }
+                result => break result,
+            }
+        };
         let mut wait = self.first_wait;
         for _ in 0..self.times {
             match attempt() {

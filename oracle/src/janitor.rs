@@ -1,5 +1,6 @@
-//! A shell that outlives nub, to clean up after SIGKILL.
+//! Shells that outlive nub, to clean up after SIGKILL.
 
+use std::ffi::OsStr;
 use std::io::{self, Write};
 use std::os::unix::process::CommandExt;
 use std::path::Path;
@@ -19,13 +20,14 @@ done
 [ -z "$2" ] || { chmod -R u+rwX -- "$2"; rm -rf -- "$2"; }
 "#;
 
+const FAREWELL: &str = r#"trap '' HUP INT TERM; read -r _; exec "$@""#;
+
 pub(crate) struct Janitor(Child);
 
 impl Janitor {
     pub(crate) fn hire(tag: &str, folder: Option<&Path>) -> io::Result<Self> {
         let mut command = Command::new("/bin/sh");
-        command.args(["-c", SCRIPT, "nub-janitor", tag]).args(folder).current_dir("/").env("PATH", "/usr/bin:/bin");
-        command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).process_group(0).spawn().map(Self)
+        start(command.args(["-c", SCRIPT, "nub-janitor", tag]).args(folder).env("PATH", "/usr/bin:/bin")).map(Self)
     }
 }
 
@@ -36,4 +38,24 @@ impl Drop for Janitor {
         }
         let _ = self.0.wait();
     }
+}
+
+/// A command that runs when this is dropped or nub dies, whichever comes first.
+pub(crate) struct Farewell(Child);
+
+impl Farewell {
+    pub(crate) fn arrange(words: &[&OsStr]) -> io::Result<Self> {
+        start(Command::new("/bin/sh").args(["-c", FAREWELL, "nub-farewell"]).args(words)).map(Self)
+    }
+}
+
+impl Drop for Farewell {
+    fn drop(&mut self) {
+        // Waiting closes its input first.
+        let _ = self.0.wait();
+    }
+}
+
+fn start(shell: &mut Command) -> io::Result<Child> {
+    shell.current_dir("/").stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).process_group(0).spawn()
 }

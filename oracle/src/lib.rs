@@ -6,6 +6,7 @@
 mod command;
 mod dialect;
 mod error;
+mod executor;
 pub mod flags;
 mod guards;
 mod includes;
@@ -27,6 +28,7 @@ mod words;
 pub use command::{Command, CommandOptions, EXE};
 pub use dialect::{DataModel, Dialect};
 pub use error::{Retry, infrastructure};
+pub use executor::{SlurmOptions, serve_as_worker};
 pub use guards::{Behaviour, Fault, Finding, GuardOptions, Guards, MissingGuard, ReturnValue, Toolchain};
 pub use includes::beside as headers_beside;
 pub use pinned::{PinOptions, Pinned};

@@ -1,10 +1,13 @@
 //! Finds installed programs.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
+use nub_model::OracleError;
 use rustix::fs::{Access, access};
+
+use crate::error::infrastructure;
 
 pub(crate) fn is_executable(path: &Path) -> bool {
     path.is_file() && access(path, Access::EXEC_OK).is_ok()
@@ -21,6 +24,12 @@ pub(crate) fn find_on(name: &OsStr, search_path: &OsStr) -> Option<PathBuf> {
         false => std::env::split_paths(search_path).map(|folder| folder.join(name)).find(|path| is_executable(path)),
     };
     std::path::absolute(found?).ok()
+}
+
+/// One of the running binary's hidden commands: `worker` and `remote` call back into this crate.
+pub(crate) fn own_command(name: &str) -> Result<Vec<OsString>, OracleError> {
+    let binary = std::env::current_exe().map_err(|error| infrastructure("cannot find nub's own binary", error))?;
+    Ok(vec![binary.into(), name.into()])
 }
 
 /// `name`, then its numbered versions such as `clang-19`, newest first.

@@ -10,13 +10,13 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use nub_model::{Exit, Finished, Job, OracleError, Runner, SourceFile};
-use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
-use crate::error::infrastructure;
-use crate::interrupt::{self, Deferral};
+use crate::error::{Retry, infrastructure};
+use crate::executor::{Executor, Local, SHARE_OF_THE_NODE, Slurm, SlurmOptions};
+use crate::interrupt::Deferral;
 use crate::janitor::Janitor;
 use crate::limits;
-use crate::process::{self, Invocation, Output};
+use crate::process::{Invocation, Output};
 
 pub(crate) const LOG_LIMIT: usize = 2 << 20;
 const RUNNER_OUTPUT_LIMIT: usize = 256 << 20;
@@ -32,54 +32,78 @@ pub struct SandboxOptions {
     pub keep_folders: bool,
 }
 
-/// One scratch folder under `TMPDIR` that holds the folder of each test. Clones share it; the last one removes it.
+/// One scratch folder that holds the folder of each test. Clones share it; the last one removes it.
 #[derive(Clone)]
 pub struct Sandbox(Arc<Shared>);
 
+/// The fields are dropped in this order, so that nothing runs any more when the folder goes.
 struct Shared {
-    root: PathBuf,
-    tag: String,
+    executor: Box<dyn Executor>,
+    root: Root,
     memory: u64,
-    keep_folders: bool,
     serial: AtomicU64,
-    _janitor: Janitor,
     _deferral: Deferral,
 }
 
+struct Root {
+    path: PathBuf,
+    /// Marks the processes of this sandbox.
+    tag: String,
+    is_kept: bool,
+    _janitor: Janitor,
+}
+
+impl Root {
+    fn create(parent: &Path, is_kept: bool) -> Result<Self, OracleError> {
+        let create = || {
+            let mut builder = tempfile::Builder::new();
+            builder.prefix("nub-").rand_bytes(10).permissions(fs::Permissions::from_mode(0o700));
+            let folder = builder.tempdir_in(parent.canonicalize()?)?;
+            let tag = folder.path().file_name().unwrap_or_default().to_string_lossy().replace("nub-", "NUB_RUN_");
+            let janitor = Janitor::hire(&tag, (!is_kept).then_some(folder.path()))?;
+            Ok::<_, io::Error>(Self { path: folder.keep(), tag, is_kept, _janitor: janitor })
+        };
+        create().map_err(|error| infrastructure(format!("cannot make a scratch folder in {}", parent.display()), error))
+    }
+}
+
+impl Drop for Root {
+    fn drop(&mut self) {
+        if !self.is_kept {
+            remove_tree(&self.path);
+        }
+    }
+}
+
 impl Sandbox {
+    /// Runs tests on this machine, under `TMPDIR`.
     pub fn new(options: &SandboxOptions) -> Result<Self, OracleError> {
-        let parent = std::env::temp_dir();
-        Self::create(options, &parent)
-            .map_err(|error| infrastructure(format!("cannot make a scratch folder in {}", parent.display()), error))
+        let deferral = Deferral::new();
+        let root = Root::create(&std::env::temp_dir(), options.keep_folders)?;
+        let memory = options.memory.unwrap_or_else(|| limits::memory_per_test(options.jobs));
+        Ok(Self::of(Box::new(Local::new(&root.tag)), root, memory, deferral))
     }
 
-    fn create(options: &SandboxOptions, parent: &Path) -> io::Result<Self> {
+    /// Runs tests in Slurm allocations, under a folder that the nodes share with this machine.
+    pub fn on_slurm(options: &SandboxOptions, slurm: &SlurmOptions) -> Result<Self, OracleError> {
         let deferral = Deferral::new();
-        // Tests crash by the thousand, and each core file costs time and disk.
-        setrlimit(Resource::Core, Rlimit { current: Some(0), ..getrlimit(Resource::Core) })?;
-        let mut builder = tempfile::Builder::new();
-        builder.prefix("nub-").rand_bytes(10).permissions(fs::Permissions::from_mode(0o700));
-        let root = builder.tempdir_in(parent.canonicalize()?)?;
-        let tag = root.path().file_name().unwrap_or_default().to_string_lossy().replace("nub-", "NUB_RUN_");
-        let janitor = Janitor::hire(&tag, (!options.keep_folders).then_some(root.path()))?;
-        Ok(Self(Arc::new(Shared {
-            root: root.keep(),
-            tag,
-            memory: options.memory.unwrap_or_else(|| limits::memory_per_test(options.jobs)),
-            keep_folders: options.keep_folders,
-            serial: AtomicU64::new(0),
-            _janitor: janitor,
-            _deferral: deferral,
-        })))
+        fs::create_dir_all(&slurm.scratch).map_err(|error| cannot_write(&slurm.scratch, error))?;
+        let root = Root::create(&slurm.scratch, options.keep_folders)?;
+        let executor = Box::new(Slurm::new(slurm, options, &root.path)?);
+        Ok(Self::of(executor, root, options.memory.unwrap_or(SHARE_OF_THE_NODE), deferral))
+    }
+
+    fn of(executor: Box<dyn Executor>, root: Root, memory: u64, deferral: Deferral) -> Self {
+        Self(Arc::new(Shared { executor, root, memory, serial: AtomicU64::new(0), _deferral: deferral }))
     }
 
     pub fn root(&self) -> &Path {
-        &self.0.root
+        &self.0.root.path
     }
 
     /// A fresh folder that holds `files`.
     pub fn folder(&self, files: &[SourceFile]) -> Result<Folder<'_>, OracleError> {
-        let base = self.0.root.join(self.0.serial.fetch_add(1, Ordering::Relaxed).to_string());
+        let base = self.root().join(self.0.serial.fetch_add(1, Ordering::Relaxed).to_string());
         let folder = Folder { sandbox: self, work: base.join("work"), base };
         for path in [&folder.work, &folder.base.join("tmp")] {
             fs::create_dir_all(path).map_err(|error| cannot_write(path, error))?;
@@ -87,18 +111,8 @@ impl Sandbox {
         files.iter().try_for_each(|file| folder.write(&file.path, &file.bytes))?;
         Ok(folder)
     }
-}
 
-impl Drop for Shared {
-    fn drop(&mut self) {
-        if !self.keep_folders {
-            remove_tree(&self.root);
-        }
-    }
-}
-
-impl Runner for Sandbox {
-    fn run(&self, job: &Job) -> Result<Finished, OracleError> {
+    fn run_job(&self, job: &Job) -> Result<Finished, OracleError> {
         let folder = self.folder(&job.files)?;
         let mut last = Finished { command: 0, exit: Exit::Code(0), stdout: Vec::new(), stderr: Vec::new() };
         for (command, words) in job.commands.iter().enumerate() {
@@ -111,6 +125,12 @@ impl Runner for Sandbox {
             }
         }
         Ok(last)
+    }
+}
+
+impl Runner for Sandbox {
+    fn run(&self, job: &Job) -> Result<Finished, OracleError> {
+        Retry::ONLY_LOST_NODES.run(|| self.run_job(job))
     }
 }
 
@@ -146,7 +166,7 @@ impl Folder<'_> {
     }
 
     pub fn run(&self, invocation: &Invocation) -> Result<Output, OracleError> {
-        let output = process::run(invocation, &self.sandbox.0.tag, &interrupt::check)?;
+        let output = self.sandbox.0.executor.run(invocation)?;
         let room = rustix::fs::statvfs(&self.base).ok().filter(|disk| disk.f_blocks > 0);
         if !output.succeeded() && room.is_some_and(|disk| disk.f_bavail * disk.f_frsize < MINIMUM_FREE_BYTES) {
             return Err(cannot_write(self.sandbox.root(), io::ErrorKind::StorageFull.into()));
@@ -157,7 +177,7 @@ impl Folder<'_> {
 
 impl Drop for Folder<'_> {
     fn drop(&mut self) {
-        if !self.sandbox.0.keep_folders {
+        if !self.sandbox.0.root.is_kept {
             remove_tree(&self.base);
         }
     }

@@ -17,6 +17,7 @@ pub use behaviour::{Behaviour, ReturnValue};
 pub use toolchain::{MissingGuard, Toolchain};
 
 use crate::dialect::{self, Dialect, Language};
+use crate::error::Retry;
 use crate::limits;
 use crate::process::{Invocation, Output};
 use crate::sandbox::{Folder, Sandbox};
@@ -100,12 +101,12 @@ impl Guards {
 
     /// A missing guard is an error.
     pub fn check(&self, program: &Program, dialect: &Dialect) -> Result<Result<Behaviour, Box<Finding>>, OracleError> {
-        match self.inspect(program, dialect) {
+        Retry::ONLY_LOST_NODES.run(|| match self.inspect(program, dialect) {
             Ok((behaviour, _)) => Ok(Ok(behaviour)),
             Err(GuardError::Found(finding)) => Ok(Err(finding)),
             Err(GuardError::Missing(missing)) => Err(OracleError::Infrastructure(missing.into())),
             Err(GuardError::Oracle(error)) => Err(error),
-        }
+        })
     }
 
     /// Checks an original, and returns guards for its candidates: quicker to give up on a loop, and refusing any

@@ -15,6 +15,7 @@ use nub_model::{Exit, OracleError};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::Errno;
 use rustix::process::{Pid, WaitId, WaitIdOptions, waitid};
+use serde::{Deserialize, Serialize};
 
 pub(crate) use capture::Capture;
 use family::Family;
@@ -27,10 +28,11 @@ const GRACE: Duration = Duration::from_secs(1);
 /// A longer gap between two polls means that nub or the machine was suspended, which is not the command's time.
 const LONGEST_COUNTED_GAP: Duration = Duration::from_secs(2);
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Invocation {
     /// The program, then its arguments.
     pub words: Vec<OsString>,
+    #[serde(with = "path_as_bytes")]
     pub folder: PathBuf,
     /// Added to nub's own environment.
     pub environment: Vec<(OsString, OsString)>,
@@ -43,13 +45,31 @@ pub struct Invocation {
     pub separate_stderr: bool,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Output {
     pub exit: Exit,
     /// For [`Exit::NotStarted`], the reason.
+    #[serde(with = "hex")]
     pub stdout: Vec<u8>,
+    #[serde(with = "hex")]
     pub stderr: Vec<u8>,
     pub elapsed: Duration,
+}
+
+/// serde refuses a path that is not UTF-8, but takes any `OsString`.
+mod path_as_bytes {
+    use std::ffi::OsString;
+    use std::path::{Path, PathBuf};
+
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    pub(super) fn serialize<S: Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
+        path.as_os_str().serialize(serializer)
+    }
+
+    pub(super) fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<PathBuf, D::Error> {
+        OsString::deserialize(deserializer).map(Into::into)
+    }
 }
 
 impl Output {

@@ -2,11 +2,25 @@
 
 use std::collections::HashSet;
 use std::fs::{self, File};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use nub_model::Digest;
 
 use super::{Store, lock};
+
+/// The `statfs` types of NFS, SMB, SMB2, AFS, Ceph, Lustre, GPFS, BeeGFS, PanFS and FUSE.
+const NETWORK_FILE_SYSTEMS: [u32; 10] = [
+    0x6969,
+    0xff53_4d42,
+    0xfe53_4d42,
+    0x5346_414f,
+    0x00c3_6400,
+    0x0bd0_0bd0,
+    0x4750_4653,
+    0x1983_0326,
+    0xaad7_aaea,
+    0x6573_5546,
+];
 
 pub struct Index {
     /// sled admits one process, so any other goes without. The lock is dropped last.
@@ -15,8 +29,9 @@ pub struct Index {
 
 impl Store {
     pub fn index(&self) -> Index {
-        let folder = self.root.join("index");
-        let turn = lock(&self.root.join("index.lock"), false).ok().flatten();
+        let Some(home) = local_home(&self.root) else { return Index { open: None } };
+        let folder = home.join("index");
+        let turn = lock(&home.join("index.lock"), false).ok().flatten();
         let database = turn.as_ref().and_then(|_| {
             open(&folder).or_else(|| {
                 fs::remove_dir_all(&folder).ok()?;
@@ -25,6 +40,16 @@ impl Store {
         });
         Index { open: database.zip(turn) }
     }
+}
+
+/// sled relies on local locks and writes, so the index of a shared store lives in the user's runtime folder, if any.
+fn local_home(root: &Path) -> Option<PathBuf> {
+    if !rustix::fs::statfs(root).is_ok_and(|disk| NETWORK_FILE_SYSTEMS.contains(&(disk.f_type as u32))) {
+        return Some(root.to_owned());
+    }
+    let name = Digest::of(root.canonicalize().ok()?.as_os_str().as_encoded_bytes());
+    let home = Path::new(&std::env::var_os("XDG_RUNTIME_DIR")?).join(format!("nub/{name:.16}"));
+    fs::create_dir_all(&home).ok().map(|()| home)
 }
 
 /// sled asserts on some kinds of damage, so every value is read once before the database is trusted.

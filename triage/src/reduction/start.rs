@@ -1,14 +1,11 @@
 //! The first runs, on the original.
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use nub_model::Program;
-use nub_oracle::{Baseline, Test};
+use nub_oracle::{Baseline, Retry, Test};
 
-use super::{Budget, Error, Event, Options};
-
-const DEFAULT_RUNS: u64 = 15;
-const DEFAULT_PATIENCE: Duration = Duration::from_secs(60);
+use super::{Budget, Error, Event, Options, Patience};
 
 pub(super) struct Start {
     pub(super) baseline: Baseline,
@@ -24,23 +21,19 @@ pub(super) fn establish(
     options: &Options,
     watch: &mut dyn FnMut(Event),
 ) -> Result<Start, Error> {
-    let began = Instant::now();
+    let (began, patience) = (Instant::now(), Patience::new(options.retries));
     let mut runs = 0;
     loop {
         runs += 1;
-        let mut refusal = match test.establish(original)? {
+        let mut refusal = match Retry::ONLY_LOST_NODES.run(|| test.establish(original))? {
             Ok(baseline) => return Ok(Start { baseline, runs, is_flaky: runs > 1, began }),
             Err(refusal) => refusal,
-        };
-        let patient = match options.retries {
-            Some(retries) => runs <= retries.into(),
-            None => runs < DEFAULT_RUNS && began.elapsed() < DEFAULT_PATIENCE,
         };
         let affordable = options.budget.is_none_or(|budget| match budget {
             Budget::Runs(most) => runs < most,
             Budget::Time(most) => began.elapsed() < most,
         });
-        if !(refusal.may_be_flaky && patient && affordable) {
+        if !(refusal.may_be_flaky && patience.allows(runs) && affordable) {
             if runs > 1 {
                 refusal.reason += &format!(" (tried {runs} times)");
             }
