@@ -27,11 +27,13 @@ pub struct Move {
     pub keeps_meaning: bool,
     /// It is tested as it is, without sweeping up what becomes unused.
     pub is_bare: bool,
+    /// A token and a number that name the move even as the text in its splices changes.
+    pub anchor: Option<(usize, usize)>,
 }
 
 impl Move {
     pub fn new(pass: &'static Pass, risk: f32, splices: Vec<Splice>) -> Self {
-        Self { pass, splices, risk, bonus: 0.0, keeps_meaning: false, is_bare: false }
+        Self { pass, splices, risk, bonus: 0.0, keeps_meaning: false, is_bare: false, anchor: None }
     }
 
     pub fn worth(self, bonus: f32) -> Self {
@@ -40,6 +42,10 @@ impl Move {
 
     pub fn keeping_meaning(self) -> Self {
         Self { keeps_meaning: true, ..self }
+    }
+
+    pub fn at(self, token: usize, variant: usize) -> Self {
+        Self { anchor: Some((token, variant)), ..self }
     }
 
     pub fn bare(self) -> Self {
@@ -117,7 +123,7 @@ impl Context<'_> {
 }
 
 pub trait Language {
-    /// Reads a new best program. Later calls refer to it.
+    /// Reads a new best program, whose origins lie in the last one. Later calls refer to it.
     fn adopt(&mut self, best: &Document, context: Context<'_>);
 
     /// The next bet, if one is due. Each must be offered only a bounded number of times.

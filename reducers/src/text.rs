@@ -191,7 +191,7 @@ fn cost(source: &Source) -> u64 {
 
 impl Language for Text {
     fn adopt(&mut self, best: &Document, _: Context<'_>) {
-        self.best = Some(best.clone());
+        self.best = Some(Document::new(best.source.clone()));
     }
 
     fn survey(&mut self, context: Context<'_>) -> Result<Survey, OracleError> {

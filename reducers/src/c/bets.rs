@@ -4,14 +4,14 @@ use nub_languages::c::{Form, Kind, Node, Role, SymbolKind, Type};
 use nub_languages::lexer::{Lexing, Span, TokenKind};
 use nub_model::{OracleError, Verdict};
 
-use super::cuts::delete_initialiser;
-use super::passes::{FORMAT, LINKAGE, PREPROCESS, PROBE, RENAME, UNUSED};
+use super::cuts::{delete_initialiser, initialiser};
+use super::passes::{FORMAT, ISOLATE, LINKAGE, OUTPUT, PREPROCESS, PROBE, RENAME, STATEMENTS, UNUSED};
 use super::sweep::{Leftovers, sweep};
 use super::view::View;
-use super::{C, layout, names, toolchain, types};
+use super::{C, isolate, layout, names, output, statements, toolchain, types};
 use crate::Execution;
 use crate::document::{Document, Splice};
-use crate::language::{Bet, Context, Moment};
+use crate::language::{Bet, Context, Language, Moment};
 
 /// Functions smaller than this are helpers, which are better left to vanish with their last call.
 const HELPER_TOKENS: usize = 120;
@@ -25,10 +25,11 @@ pub enum Wager {
     ReadHeaders,
     /// Does the test mind when there is no `main`?
     ProbeLinking,
-    /// Sweep, and if bold also resolve typedefs and give definitions external linkage.
-    Sweep {
-        is_bold: bool,
-    },
+    Sweep(Boldness),
+    /// These three are for a program that is run.
+    Unexecuted,
+    Isolate,
+    Output,
     /// Does the test mind a syntax error?
     ProbeValidity,
     Polish {
@@ -37,8 +38,22 @@ pub enum Wager {
     },
 }
 
-pub const OPENING: [Wager; 3] =
-    [Wager::Preprocess { sweeps: true }, Wager::ProbeLinking, Wager::Sweep { is_bold: true }];
+/// What goes with the opening sweep. Each failure takes one step down.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Boldness {
+    Linkage,
+    Typedefs,
+    Nothing,
+}
+
+pub const OPENING: [Wager; 6] = [
+    Wager::Preprocess { sweeps: true },
+    Wager::ProbeLinking,
+    Wager::Sweep(Boldness::Linkage),
+    Wager::Unexecuted,
+    Wager::Isolate,
+    Wager::Output,
+];
 pub const CLOSING: [Wager; 2] = [Wager::ProbeValidity, Wager::Polish { renames: true, formats: true }];
 
 impl C {
@@ -64,7 +79,8 @@ impl C {
             _ if won => {}
             Some(Wager::Preprocess { sweeps: true }) => self.opening.push_front(Wager::Preprocess { sweeps: false }),
             Some(Wager::Preprocess { sweeps: false }) => self.opening.push_front(Wager::ReadHeaders),
-            Some(Wager::Sweep { is_bold: true }) => self.opening.push_front(Wager::Sweep { is_bold: false }),
+            Some(Wager::Sweep(Boldness::Linkage)) => self.opening.push_front(Wager::Sweep(Boldness::Typedefs)),
+            Some(Wager::Sweep(Boldness::Typedefs)) => self.opening.push_front(Wager::Sweep(Boldness::Nothing)),
             Some(Wager::Polish { renames: true, formats: true }) => {
                 self.closing.extend([
                     Wager::Polish { renames: false, formats: true },
@@ -76,6 +92,9 @@ impl C {
     }
 
     fn place(&mut self, wager: Wager, context: Context<'_>) -> Result<Option<Bet>, OracleError> {
+        if wager == Wager::Isolate {
+            self.forget_old_observations();
+        }
         let Some(best) = self.best.clone() else { return Ok(None) };
         let (document, unit) = (&best.document, &best.unit);
         let view = View::new(unit, self.runs, context);
@@ -101,30 +120,37 @@ impl C {
                 let main = view
                     .symbols(SymbolKind::Function)
                     .find(|symbol| &*symbol.name == b"main" && unit.definition(symbol).is_some());
-                let is_open = context.settings.execution == Execution::Unknown && super::crash(context.log).is_none();
+                let is_open = context.settings.execution == Execution::Unknown && !super::shows_crash(context.log);
                 let name = main.filter(|_| is_open).and_then(|main| unit.declarations(main).last());
                 name.map(|name| probe(Splice::replace(name.span(), view.fresh_name(0))))
             }
-            Wager::Sweep { is_bold } => {
+            Wager::Sweep(boldness) => {
                 let comments = unit.source.all().indices().filter(|&index| is_noise(&view, index));
-                let splices: Vec<Splice> = comments
-                    .filter(|_| context.allows(&crate::text::COMMENTS))
-                    .map(|index| Splice::delete(Span::token(index)))
-                    .collect();
+                let comments = comments.filter(|_| context.allows(&crate::text::COMMENTS));
+                let splices: Vec<Splice> = comments.map(|index| Splice::delete(Span::token(index))).collect();
                 let leftovers = Leftovers::none(unit);
-                let (mut swept, swept_unit) =
+                let (swept, swept_unit) =
                     sweep(document.spliced(&splices), Some(&leftovers), &mut self.parser, self.runs, context);
-                let mut faults = swept_unit.faults.len();
-                if is_bold {
-                    let plainer = swept.spliced(&bold_rewrites(&View::new(&swept_unit, self.runs, context)));
-                    let (plainer, plainer_unit) =
-                        sweep(plainer, Some(&leftovers), &mut self.parser, self.runs, context);
-                    (swept, faults) = (plainer, plainer_unit.faults.len());
+                let plainer = swept.spliced(&bold_rewrites(&View::new(&swept_unit, self.runs, context), boldness));
+                let (plainer, plainer_unit) = sweep(plainer, Some(&leftovers), &mut self.parser, self.runs, context);
+                if plainer_unit.faults.len() > unit.faults.len() {
+                    self.settle_bet(Verdict::Gated);
+                    return Ok(None);
                 }
-                if faults > unit.faults.len() && is_bold {
-                    self.opening.push_front(Wager::Sweep { is_bold: false });
-                }
-                (faults <= unit.faults.len()).then(|| Bet::new(&UNUSED, swept))
+                Some(Bet::new(&UNUSED, plainer))
+            }
+            Wager::Unexecuted | Wager::Isolate | Wager::Output if !self.runs => None,
+            Wager::Unexecuted | Wager::Isolate | Wager::Output => {
+                let mut view = view;
+                view.observed = self.observations(&best, context)?;
+                let (pass, splices) = match wager {
+                    Wager::Unexecuted => (&STATEMENTS, statements::delete_unexecuted(&view)),
+                    Wager::Isolate => (&ISOLATE, isolate::replay(&view).unwrap_or_default()),
+                    _ => (&OUTPUT, output::print_directly(&view).into_iter().collect()),
+                };
+                let draft =
+                    Some(splices).filter(|splices| !splices.is_empty()).map(|splices| document.spliced(&splices));
+                draft.and_then(|draft| self.finish(draft, false, context)).map(|(document, _)| Bet::new(pass, document))
             }
             Wager::ProbeValidity if !unit.faults.is_empty() => {
                 self.accepts_invalid = true;
@@ -132,7 +158,7 @@ impl C {
             }
             Wager::ProbeValidity => {
                 let end = document.len();
-                (super::crash(context.log).is_none() && !self.runs).then(|| probe(Splice::insert(end, " (")))
+                (!super::shows_crash(context.log) && !self.runs).then(|| probe(Splice::insert(end, " (")))
             }
             Wager::Polish { renames, formats } => {
                 let renames = renames && !context.settings.keep_names && context.allows(&RENAME);
@@ -172,11 +198,13 @@ fn is_noise(view: &View<'_>, index: usize) -> bool {
 }
 
 /// Rewrites that seldom matter to a failure and that clear the way for the search.
-fn bold_rewrites(view: &View<'_>) -> Vec<Splice> {
-    let mut splices = Vec::new();
-    if !view.runs && view.context.allows(&LINKAGE) {
-        splices = external_linkage(view);
-    }
+fn bold_rewrites(view: &View<'_>, boldness: Boldness) -> Vec<Splice> {
+    let mut splices = match boldness {
+        Boldness::Nothing => return Vec::new(),
+        Boldness::Linkage if view.runs => zeroed_aggregates(view),
+        Boldness::Linkage if view.context.allows(&LINKAGE) => external_linkage(view),
+        _ => Vec::new(),
+    };
     let typedefs =
         view.symbols(SymbolKind::Typedef).filter(|symbol| symbol.ty.is_arithmetic() && view.is_rewritable(symbol));
     let resolved =
@@ -184,6 +212,16 @@ fn bold_rewrites(view: &View<'_>) -> Vec<Splice> {
     splices.extend(resolved.flat_map(|step| step.splices));
     splices.retain(|splice| !view.is_protected(splice.span));
     splices
+}
+
+/// Local arrays and structs start at zero, so that deleting a write cannot leave a read that few checks notice.
+fn zeroed_aggregates(view: &View<'_>) -> Vec<Splice> {
+    let is_aggregate = |ty: &Type| matches!(ty.form, Form::Array(_, Some(_)) | Form::Record(_));
+    let locals = view
+        .symbols(SymbolKind::Variable)
+        .filter(|symbol| !symbol.is_global && !symbol.is_static && !symbol.is_extern && is_aggregate(&symbol.ty));
+    let names = locals.flat_map(|symbol| view.unit.declarations(symbol)).filter(|name| initialiser(*name).is_none());
+    names.map(|name| Splice::insert(name.declarator().span().end, " = {0}")).collect()
 }
 
 /// Deletes `static` from larger functions and from variables, whose values the compiler then cannot use.

@@ -34,7 +34,9 @@ pub fn moves(view: &View<'_>, node: Node<'_>, moves: &mut Vec<Move>) {
         let declaration =
             view.new_global(node, &ty, &name, None).filter(|_| !ty.is_void() && node.constant().is_none());
         let replace = |declaration| {
-            Move::new(&PLACEHOLDERS, 0.35, vec![declaration, Splice::replace(node.span(), name)]).worth(1.0)
+            Move::new(&PLACEHOLDERS, 0.35, vec![declaration, Splice::replace(node.span(), name)])
+                .worth(1.0)
+                .at(node.operator_token(), 0)
         };
         moves.extend(declaration.map(replace));
     }
@@ -66,7 +68,11 @@ fn hoists(view: &View<'_>, node: Node<'_>, inner: Node<'_>, depth: u32, moves: &
             (Kind::Index, _) | (Kind::Comma, _) => 0.8,
             _ => 0.45,
         };
-        moves.push(Move::new(&OPERANDS, risk, hoist(node, operand)));
+        let path = [operand].into_iter().chain(operand.ancestors()).take_while(|part| *part != node);
+        let variant = path
+            .filter(|part| !part.is(Kind::Paren))
+            .fold(0, |variant, part| variant * 8 + 1 + part.following_siblings().count());
+        moves.push(Move::new(&OPERANDS, risk, hoist(node, operand)).at(node.operator_token(), variant));
     }
 }
 
@@ -77,7 +83,11 @@ fn constant(view: &View<'_>, node: Node<'_>, moves: &mut Vec<Move>) {
         .parent()
         .is_some_and(|parent| matches!(parent.kind(), Kind::Binary | Kind::Unary | Kind::Cast | Kind::Comma));
     let mut offer = |risk, text: String| {
-        moves.push(Move::new(&CONSTANTS, risk, vec![Splice::replace(node.span(), text)]).worth(0.2))
+        moves.push(
+            Move::new(&CONSTANTS, risk, vec![Splice::replace(node.span(), text)])
+                .worth(0.2)
+                .at(node.operator_token(), 0),
+        )
     };
     if let Some(seen) = view.observed.and_then(|observed| observed.value(node)) {
         let risk = if seen.is_steady { 0.15 } else { 0.7 } + if node.has_effects() { 0.15 } else { 0.0 };

@@ -95,7 +95,8 @@ fn shorten_parameter_list(view: &View<'_>, name: Node<'_>) -> Vec<Move> {
     let inside = Splice::delete(Span::new(list.span().start + 1, list.span().end - 1));
     let is_definition = name.declaration().is_some_and(|owner| owner.is(Kind::Function));
     if view.unit.source.slice(inside.span) == b"void" {
-        return vec![Move::new(&TIDY, if view.runs { 0.15 } else { 0.01 }, vec![inside]).keeping_meaning()];
+        let step = Move::new(&TIDY, 0.01, vec![inside]).keeping_meaning();
+        return (!needs_prototype(view, name)).then_some(step).into_iter().collect();
     }
     if is_definition || inside.span.is_empty() {
         return Vec::new();
@@ -104,6 +105,11 @@ fn shorten_parameter_list(view: &View<'_>, name: Node<'_>) -> Vec<Move> {
     let mut moves = vec![Move::new(&TIDY, 0.01, names.collect()).keeping_meaning()];
     moves.extend((!view.runs).then(|| Move::new(&SIGNATURES, 0.2, vec![inside]).keeping_meaning()));
     moves
+}
+
+/// Tests that run a program often refuse a call that the compiler cannot check.
+fn needs_prototype(view: &View<'_>, name: Node<'_>) -> bool {
+    view.runs && name.symbol().is_some_and(|symbol| !symbol.uses.is_empty())
 }
 
 /// Changes the result type in every declaration to `void`.
@@ -156,7 +162,14 @@ fn drop_parameters(
         .max()
         .unwrap_or(0);
     let without = |is_dropped: &dyn Fn(usize) -> bool| -> Vec<Splice> {
-        lists.iter().chain(&arguments).flat_map(|list| delete_elements(&child_spans(*list), is_dropped)).collect()
+        let cut = |list: &Node<'_>| {
+            let keeps_prototype = list.is(Kind::Parameters) && view.runs && (0..count).all(is_dropped);
+            match Span::new(list.span().start + 1, list.span().end - 1) {
+                inside if keeps_prototype => vec![Splice::replace(inside, "void")],
+                _ => delete_elements(&child_spans(*list), is_dropped),
+            }
+        };
+        lists.iter().chain(&arguments).flat_map(cut).collect()
     };
     let used = |position: usize| {
         declared.get(position)?.declared_name()?.symbol().filter(|parameter| !parameter.uses.is_empty())

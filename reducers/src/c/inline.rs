@@ -35,17 +35,25 @@ pub fn moves<'a>(view: &'a View<'a>, symbol: &'a Symbol, moves: &mut Vec<Move>) 
     {
         return None;
     }
-    let mut offer = |risk, splices: Vec<Splice>| {
+    let name = definition.declared_name()?.span().start;
+    let mut offer = |risk, variant, splices: Vec<Splice>| {
         moves.push(
-            Move::new(&INLINE, risk, [splices, delete_symbol(view.unit, symbol)].concat()).keeping_meaning().worth(3.0),
+            Move::new(&INLINE, risk, [splices, delete_symbol(view.unit, symbol)].concat())
+                .keeping_meaning()
+                .worth(3.0)
+                .at(name, variant),
         );
     };
     if let Some(value) = callee.only_expression() {
         for (risk, casts) in [(0.08, true), (0.45, false)] {
-            offer(risk, calls.iter().map(|call| callee.substitute(*call, value, casts, &calls)).collect());
+            offer(
+                risk,
+                usize::from(casts),
+                calls.iter().map(|call| callee.substitute(*call, value, casts, &calls)).collect(),
+            );
         }
     } else if let [call] = calls[..] {
-        offer(if symbol.is_static || view.runs { 0.12 } else { 0.3 }, callee.expand(call)?);
+        offer(if symbol.is_static || view.runs { 0.12 } else { 0.3 }, 2, callee.expand(call)?);
     }
     Some(())
 }

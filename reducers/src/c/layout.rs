@@ -1,23 +1,53 @@
 //! Lays a program out the way a person would write it.
 
-use nub_languages::c::{Kind, Node, Role, SymbolKind};
+use nub_languages::c::{Kind, Node, Role, Symbol, SymbolKind, Unit};
 use nub_languages::lexer::{Span, TokenKind};
+use rustc_hash::FxHashSet;
 
 use super::cuts::{defines_type, delete_statement, initialiser};
 use super::tidy::is_empty_statement;
 use super::view::View;
 use crate::document::{Document, Splice};
 
-/// Splices that join declarations of variables with the same specifiers.
+/// Only this many declarations of a scope are compared.
+const NEIGHBOURS: usize = 40;
+
+/// The specifiers of the declarations that this one could be joined with if its own were the same.
+pub fn neighbouring_specifiers(declaration: Node<'_>) -> Vec<Node<'_>> {
+    let siblings: Vec<Node<'_>> = match declaration.parent() {
+        Some(parent) => parent.children().take(NEIGHBOURS).collect(),
+        None => declaration.unit.items().take(NEIGHBOURS).collect(),
+    };
+    let is_adjacent =
+        |other: &Node<'_>| other.span().start == declaration.span().end || other.span().end == declaration.span().start;
+    let can_join = |other: &Node<'_>| match declaration.kind() {
+        Kind::Member => is_adjacent(other),
+        kind => kind == Kind::Declaration && other.is(kind) && *other != declaration,
+    };
+    siblings.into_iter().filter(can_join).filter_map(|other| other.child(Role::Type)).collect()
+}
+
+/// About how many tokens joining declarations will save.
+pub fn repeated_specifiers(unit: &Unit) -> usize {
+    let mut seen = FxHashSet::default();
+    let declarations = unit.nodes().filter(|node| matches!(node.kind(), Kind::Declaration | Kind::Member));
+    let specifiers = declarations.filter_map(|declaration| declaration.child(Role::Type));
+    specifiers.filter(|ty| !seen.insert((ty.ancestors().nth(1).map(|scope| scope.index), ty.text()))).count()
+}
+
+/// Splices that join declarations of variables or members with the same specifiers.
 pub fn joined_declarations(view: &View<'_>) -> Vec<Splice> {
     let unit = view.unit;
     let declares_variables = |node: &Node<'_>| {
         let mut symbols = node.declarators().map(|declarator| declarator.declared_name().and_then(Node::symbol));
-        node.is(Kind::Declaration)
-            && node.parent().is_none_or(|parent| parent.is(Kind::Block))
-            && symbols.all(|symbol| {
-                symbol.is_some_and(|symbol| symbol.kind == SymbolKind::Variable && symbol.declarations.len() == 1)
-            })
+        let is_object = |symbol: &Symbol| {
+            matches!(symbol.kind, SymbolKind::Variable | SymbolKind::Member) && symbol.declarations.len() == 1
+        };
+        matches!(node.kind(), Kind::Declaration | Kind::Member)
+            && !node.parent_is(Kind::For)
+            && !node.parent_is(Kind::Function)
+            && node.declarators().next().is_some()
+            && symbols.all(|symbol| symbol.is_some_and(is_object))
             && !view.is_protected(node.span())
     };
     let mut groups: Vec<(Node<'_>, usize)> = Vec::new();
@@ -25,14 +55,15 @@ pub fn joined_declarations(view: &View<'_>) -> Vec<Splice> {
     for declaration in unit.nodes().filter(declares_variables).take(500) {
         let Some(ty) = declaration.child(Role::Type) else { continue };
         let can_join = |(first, end): &&mut (Node<'_>, usize)| {
-            let is_declared_earlier = |symbol: &nub_languages::c::Symbol| {
+            let is_declared_earlier = |symbol: &Symbol| {
                 unit.declarations(symbol)
                     .next()
                     .is_none_or(|name| name.span().start < first.span().end || declaration.span().contains(name.span()))
             };
             let is_fixed = |name: Node<'_>| initialiser(name).is_none_or(|value| value.constant().is_some());
             let can_move = declaration.parent().is_none()
-                || declaration.declarators().filter_map(Node::declared_name).all(is_fixed);
+                || (declaration.parent_is(Kind::Block)
+                    && declaration.declarators().filter_map(Node::declared_name).all(is_fixed));
             first.parent() == declaration.parent()
                 && first
                     .child(Role::Type)

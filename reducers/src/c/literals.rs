@@ -20,8 +20,6 @@ pub fn moves(view: &View<'_>, node: Node<'_>, moves: &mut Vec<Move>) {
     if view.unit.source.kind(node.span().start) == Some(TokenKind::String) {
         if !view.runs || !text.contains(&b'%') {
             offer(0.1, 0.6, "\"\"");
-        } else if let Some(format) = conversions_alone(text) {
-            offer(0.02, 0.6, &format);
         }
         return;
     }
@@ -34,15 +32,7 @@ pub fn moves(view: &View<'_>, node: Node<'_>, moves: &mut Vec<Move>) {
     }
     if value > 9 && !is_size {
         offer(if view.runs { 0.7 } else { 0.45 }, 0.7, if view.runs { "1" } else { "2" });
-    } else if value > 1 && is_size && !view.runs {
+    } else if value > 1 && node.role() == Role::Size && !view.runs {
         offer(0.4, 0.3, "1");
     }
-}
-
-/// A `printf` format without its other text.
-fn conversions_alone(format: &[u8]) -> Option<String> {
-    let text = std::str::from_utf8(format).ok().filter(|text| !text.contains("%%"))?;
-    let conversion = |rest: &str| Some(format!("%{}", &rest[..=rest.find(|letter| "diouxXcspfeg".contains(letter))?]));
-    let conversions: Option<Vec<String>> = text.split('%').skip(1).map(conversion).collect();
-    Some(format!("\"{}\\n\"", conversions?.join(" ")))
 }

@@ -3,12 +3,18 @@
 mod bets;
 mod cuts;
 mod expressions;
+mod fold;
 mod functions;
+mod hints;
 mod inline;
+mod isolate;
 mod layout;
 mod literals;
+mod members;
 mod names;
 mod observe;
+mod output;
+mod packing;
 mod passes;
 mod position;
 mod scalars;
@@ -47,10 +53,17 @@ struct Best {
     observed: OnceCell<Option<Observations>>,
 }
 
+impl Best {
+    fn has_old_observations(&self) -> bool {
+        self.observed.get().and_then(Option::as_ref).is_some_and(|observed| !observed.is_fresh())
+    }
+}
+
 pub struct C {
     parser: Parser,
     best: Option<Rc<Best>>,
     runs: bool,
+    detail: u32,
     accepts_invalid: bool,
     opening: VecDeque<Wager>,
     closing: VecDeque<Wager>,
@@ -63,6 +76,7 @@ impl C {
             parser: Parser::default(),
             best: None,
             runs: settings.execution == Execution::Runs,
+            detail: 0,
             accepts_invalid: false,
             opening: if settings.skip_opening {
                 [Wager::ReadHeaders, Wager::ProbeLinking].into()
@@ -75,14 +89,22 @@ impl C {
     }
 
     fn read(&mut self, document: &Document) {
-        self.best = None;
+        let earlier = self.best.take().filter(|best| best.observed.get().is_some_and(Option::is_some));
         let unit = self.parser.parse(document.source.clone());
+        let carry = |best: Rc<Best>| best.observed.get()?.as_ref()?.carried(&best.unit, &unit, document);
+        let observed = earlier.and_then(carry).map_or_else(OnceCell::new, |carried| Some(carried).into());
         self.best = Some(Rc::new(Best {
-            document: document.clone(),
+            document: Document::new(document.source.clone()),
             unit,
             leftovers: OnceCell::new(),
-            observed: OnceCell::new(),
+            observed,
         }));
+    }
+
+    fn forget_old_observations(&mut self) {
+        if let Some(best) = self.best.as_mut().and_then(Rc::get_mut).filter(|best| best.has_old_observations()) {
+            best.observed.take();
+        }
     }
 
     fn observations<'a>(&self, best: &'a Best, context: Context<'_>) -> Result<Option<&'a Observations>, OracleError> {
@@ -110,10 +132,16 @@ impl Language for C {
     }
 
     fn survey(&mut self, context: Context<'_>) -> Result<Survey, OracleError> {
+        // Nothing was left to try on old observations, so the program is watched again.
+        if std::mem::replace(&mut self.detail, context.detail) != context.detail {
+            self.forget_old_observations();
+        }
         let Some(best) = &self.best else { return Ok(Survey::default()) };
         let mut view = View::new(&best.unit, self.runs, context);
         view.observed = self.observations(best, context)?;
-        Ok(survey::survey(&view, crash(context.log).and_then(|crash| crash.function).as_deref()))
+        let mut survey = survey::survey(&view, &classify(context.log));
+        survey.is_partial |= best.has_old_observations();
+        Ok(survey)
     }
 
     fn finish(&mut self, draft: Document, is_bare: bool, context: Context<'_>) -> Option<(Document, u64)> {
@@ -131,9 +159,14 @@ impl Language for C {
     }
 }
 
-/// The crash that a log shows, if any.
-fn crash(log: &[u8]) -> Option<Classification> {
-    Some(nub_signatures::classify(log, Exit::Code(1))).filter(|found| found.outcome == Outcome::Crash)
+fn classify(log: &[u8]) -> Classification {
+    nub_signatures::classify(log, Exit::Code(1))
+}
+
+/// Whether a log shows that the tool failed while it generated code or in some other way of its own.
+fn shows_crash(log: &[u8]) -> bool {
+    let found = classify(log);
+    found.outcome == Outcome::Crash || found.function.is_some()
 }
 
 /// The text of each of these functions that `bytes` defines.

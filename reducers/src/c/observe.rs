@@ -6,13 +6,17 @@ use nub_model::OracleError;
 use rustc_hash::FxHashMap;
 
 use super::position::{is_discarded, is_place};
-use super::toolchain;
+use super::{isolate, toolchain};
 use crate::document::{Document, Splice};
 use crate::language::Context;
 
 /// Larger programs have only their statements watched, since each watched expression slows the compiler.
-const VALUE_TOKENS: usize = 5000;
+const VALUE_TOKENS: usize = 15_000;
 const MOST_TOKENS: usize = 200_000;
+/// A program is watched again once it has shrunk to this share, or if it is small, after this many edits.
+const SHRINKAGE: f64 = 0.6;
+const SMALL_TOKENS: usize = 1000;
+const OLDEST: usize = 4;
 
 /// Appended to the program. Its names are reserved, and it declares nothing that the program might declare too.
 const RECORDER: &str = include_str!("recorder.c");
@@ -39,6 +43,9 @@ impl Value {
     }
 }
 
+/// Inputs that an operation was given, with a number for their mix of signs and sizes.
+pub type Sample = (u64, [u64; 2]);
+
 #[derive(Clone, Debug, Default)]
 struct Record {
     count: u64,
@@ -47,16 +54,49 @@ struct Record {
     /// Hashes of all its values in order, and of their truth.
     values: u64,
     truths: u64,
-    /// Operands that a binary operator or cast was given, at most one pair for each mix of signs and sizes.
-    samples: Vec<(u64, u64)>,
+    samples: Vec<Sample>,
 }
 
-#[derive(Default)]
 pub struct Observations {
     records: FxHashMap<u32, Record>,
+    /// The size of the program that was watched, and the edits since.
+    tokens: usize,
+    age: usize,
 }
 
 impl Observations {
+    /// What is known about the nodes that outlived an edit, if that is still good enough to spare a compilation.
+    pub fn carried(&self, old: &Unit, new: &Unit, edited: &Document) -> Option<Self> {
+        let is_small = edited.len() < SMALL_TOKENS;
+        if (edited.len() as f64) < self.tokens as f64 * SHRINKAGE
+            || edited.len() > self.tokens
+            || (is_small && self.age + 1 >= OLDEST)
+        {
+            return None;
+        }
+        let anchor =
+            |node: Node<'_>| if node.kind().is_expression() { node.operator_token() } else { node.span().start };
+        let name = |node: Node<'_>, token: usize| (node.kind() as u8, token);
+        let known: FxHashMap<_, &Record> = self
+            .records
+            .iter()
+            .map(|(&index, record)| (name(old.node(index), anchor(old.node(index))), record))
+            .collect();
+        let mut records: FxHashMap<u32, Record> = FxHashMap::default();
+        for node in new.nodes() {
+            let origin = edited.origins.get(anchor(node)).map_or(usize::MAX, |&origin| origin as usize);
+            let of_parent = || records.get(&node.parent()?.index).filter(|_| node.kind().is_statement());
+            if let Some(record) = known.get(&name(node, origin)).copied().or_else(of_parent).cloned() {
+                records.insert(node.index, record);
+            }
+        }
+        Some(Self { records, tokens: self.tokens, age: self.age + 1 })
+    }
+
+    pub fn is_fresh(&self) -> bool {
+        self.age == 0
+    }
+
     /// How often a watched node ran.
     pub fn count(&self, node: Node<'_>) -> u64 {
         self.records.get(&node.index).map_or(0, |record| record.count)
@@ -73,8 +113,8 @@ impl Observations {
         Some(Value { bits: record.first, is_steady: record.is_steady })
     }
 
-    #[expect(dead_code)]
-    pub fn samples(&self, node: Node<'_>) -> &[(u64, u64)] {
+    /// At most one for each mix.
+    pub fn samples(&self, node: Node<'_>) -> &[Sample] {
         self.records.get(&node.index).map_or(&[], |record| &record.samples)
     }
 
@@ -149,10 +189,8 @@ pub fn observe(unit: &Unit, document: &Document, context: Context<'_>) -> Result
     for (slot, node) in (1..).zip(&watched) {
         let span = node.span();
         if node.kind().is_expression() {
-            let (left, right) = (
-                slot_of(node.child(Role::Left).or(node.child(Role::Value)).or(node.child(Role::Operand))),
-                slot_of(node.child(Role::Right)),
-            );
+            let inputs = isolate::inputs(*node).unwrap_or_default();
+            let [left, right] = [0, 1].map(|index| slot_of(inputs.get(index).copied()));
             openings.push(Splice::insert(span.start, "({ __auto_type __nub_value = +("));
             closings.push(Splice::insert(
                 span.end,
@@ -181,10 +219,10 @@ pub fn observe(unit: &Unit, document: &Document, context: Context<'_>) -> Result
             is_complete = true;
             continue;
         };
-        let samples = samples.chunks_exact(2).map(|pair| (pair[0], pair[1])).collect();
+        let samples = samples.chunks_exact(3).map(|sample| (sample[0], [sample[1], sample[2]])).collect();
         if let Some(node) = watched.get((slot as usize).wrapping_sub(1)) {
             records.insert(node.index, Record { count, first, is_steady: changes == 0, values, truths, samples });
         }
     }
-    Ok(is_complete.then_some(Observations { records }))
+    Ok(is_complete.then_some(Observations { records, tokens: document.len(), age: 0 }))
 }

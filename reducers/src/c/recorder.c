@@ -37,7 +37,7 @@ __attribute__((destructor)) static void __nub_report(void) {
                 slot->values, slot->truths);
     for (kind = 0; kind < 16; kind++)
       if (slot->kinds >> kind & 1)
-        __nub_print(2, " %llu %llu", slot->samples[kind][0], slot->samples[kind][1]);
+        __nub_print(2, " %d %llu %llu", kind, slot->samples[kind][0], slot->samples[kind][1]);
   }
   __nub_print(2, "\nnub-watch\n");
 }

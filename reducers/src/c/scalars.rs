@@ -42,7 +42,7 @@ pub fn path_moves(view: &View<'_>, moves: &mut Vec<Move>) {
             .into_iter()
             .chain(group.iter().map(|node| Splice::replace(node.span(), name.clone())))
             .collect();
-        moves.push(Move::new(&SCALARS, 0.3, splices).worth(2.0));
+        moves.push(Move::new(&SCALARS, 0.6, splices).worth(2.0).keeping_meaning().at(first.operator_token(), 0));
     }
 }
 
@@ -91,7 +91,7 @@ fn drop_dimension(view: &View<'_>, symbol: &Symbol, name: Node<'_>) -> Option<Mo
             |element| Splice::around(list.span(), element.span(), "", ""),
         ));
     }
-    Some(Move::new(&SCALARS, 0.45, splices))
+    Some(Move::new(&SCALARS, 0.55, splices).keeping_meaning().at(name.span().end, 1))
 }
 
 /// `T *p` becomes `T p`.
@@ -125,5 +125,5 @@ fn drop_pointer(view: &View<'_>, symbol: &Symbol, name: Node<'_>) -> Option<Move
             _ => {}
         }
     }
-    Some(Move::new(&SCALARS, 0.5, splices).keeping_meaning().worth(0.5))
+    Some(Move::new(&SCALARS, 0.5, splices).keeping_meaning().worth(0.5).at(name.span().start - 1, 2))
 }

@@ -95,8 +95,8 @@ fn repetition(view: &View<'_>, node: Node<'_>, moves: &mut Vec<Move>) {
         moves.push(Move::new(&UNWRAP, risk, splices));
     }
     for clause in node.children().filter(|child| child.kind().is_expression()) {
-        if clause.has_effects() && view.runs && clause.role() == Role::Initialiser {
-            moves.push(Move::new(&UNWRAP, if ran { 0.6 } else { 0.1 }, Splice::around(span, clause.span(), "", ";")));
+        if clause.has_effects() && clause.role() == Role::Initialiser {
+            moves.push(Move::new(&UNWRAP, if ran { 0.8 } else { 0.1 }, Splice::around(span, clause.span(), "", ";")));
         }
         let is_safe =
             !view.runs || clause.role() == Role::Initialiser || counts.is_some_and(|(turns, entries)| turns <= entries);
@@ -110,4 +110,11 @@ fn repetition(view: &View<'_>, node: Node<'_>, moves: &mut Vec<Move>) {
         let head = Splice { span: Span::token(node.span().start), with: vec!["while ".into(), test.span().into()] };
         moves.push(Move::new(&UNWRAP, 0.5, vec![head, Splice::delete(Span::new(body.span().end, span.end))]));
     }
+}
+
+pub fn delete_unexecuted(view: &View<'_>) -> Vec<Splice> {
+    let never_ran = |node: &Node<'_>| view.observed.is_some_and(|observed| observed.never_ran(*node));
+    let statements = view.unit.nodes().filter(|node| node.kind().is_statement() && !node.parent_is(Kind::Function));
+    let dead = statements.filter(|node| never_ran(node) && may_delete(view, *node) && !view.is_protected(node.span()));
+    dead.map(delete_statement).collect()
 }

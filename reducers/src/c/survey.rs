@@ -1,20 +1,24 @@
 //! Gathers every move for a program, with the weights and cost that the search needs.
 
-use nub_languages::c::{Kind, Node, Role, SymbolKind, Type, Unit};
+use nub_languages::c::{Kind, Node, SymbolKind, Type, Unit};
 use nub_languages::lexer::{TokenKind, words};
+use nub_signatures::Classification;
 
-use super::cuts::delete_symbol;
-use super::passes::{TIDY, UNUSED};
+use super::cuts::{delete_statement, delete_symbol};
+use super::passes::{FUNCTIONS, TIDY, UNUSED};
 use super::unused::{Liveness, definitions};
 use super::view::View;
-use super::{expressions, functions, inline, literals, scalars, statements, tidy, types, variables};
+use super::{
+    expressions, functions, hints, inline, layout, literals, members, output, scalars, statements, tidy, types,
+    variables,
+};
 use crate::language::{Move, Survey};
 use crate::text;
 
 /// Rewrites of declarations are listed once a program has at most this many tokens, or nothing else is left.
 const DETAILED_TOKENS: usize = 4000;
 
-pub fn survey<'a>(view: &'a View<'a>, suspect: Option<&str>) -> Survey {
+pub fn survey<'a>(view: &'a View<'a>, failure: &Classification) -> Survey {
     let unit = view.unit;
     let tokens = unit.source.tokens.len();
     let least = text::least_size(8 * tokens, view.context.detail);
@@ -54,7 +58,7 @@ pub fn survey<'a>(view: &'a View<'a>, suspect: Option<&str>) -> Survey {
     }
     Survey {
         moves,
-        weights: weights(view, suspect),
+        weights: hints::weights(view, failure),
         definitions: definitions(view),
         protected: view.protected.clone(),
         cost: cost(unit),
@@ -71,76 +75,27 @@ fn node_moves(view: &View<'_>, node: Node<'_>, least: usize, is_detailed: bool, 
             }
         }
         Kind::Literal => literals::moves(view, node, moves),
+        Kind::Call if view.runs => {
+            output::moves(node, moves);
+            expressions::moves(view, node, moves);
+        }
         Kind::Function
             if !view.runs
                 && is_detailed
                 && node.declared_name().and_then(Node::symbol).is_some_and(|own| own.uses.is_empty()) =>
         {
-            moves.push(variables::bare_deletion(node));
+            // The failure may need a declaration that only this function uses.
+            moves.push(Move::new(&FUNCTIONS, 2.5, vec![delete_statement(node)]).bare());
         }
         Kind::Specifiers | Kind::Record | Kind::Enum if is_detailed => {
             types::specifier_moves(view, node, moves);
-            node.is(Kind::Record).then(|| types::member_moves(view, node, moves));
+            node.is(Kind::Record).then(|| members::moves(view, node, moves));
         }
-        Kind::Enumerators => types::enumerator_moves(node, moves),
+        Kind::Enumerators => members::enumerator_moves(node, moves),
         kind if kind.is_statement() => statements::moves(view, node, moves),
         kind if kind.is_expression() => expressions::moves(view, node, moves),
         _ => {}
     }
-}
-
-/// Code weighs 1 a token. Declarations weigh less, and so does code that the log or a run speaks against.
-fn weights(view: &View<'_>, suspect: Option<&str>) -> Vec<f32> {
-    let unit = view.unit;
-    let mut weights = vec![0.1; unit.source.tokens.len()];
-    let suspicion = suspicion(unit, suspect);
-    for item in unit.items() {
-        let scale = item.declared_name().and_then(Node::symbol_index).map_or(1.0, |symbol| suspicion[symbol]);
-        for node in item.subtree() {
-            let size = node.span().len() as f32;
-            let never_ran = || view.observed.is_some_and(|observed| observed.never_ran(node));
-            let weight = match node.kind() {
-                Kind::Unparsed => 1.0,
-                Kind::Block if node.parent_is(Kind::Function) && !never_ran() => scale,
-                kind if (kind.is_statement() || kind.is_expression()) && never_ran() => 0.02,
-                Kind::Declaration if node != item => 0.15 * weights[node.span().start],
-                Kind::InitList if node.role() == Role::Value => weights[node.span().start] * (10.0 / size).min(1.0),
-                _ if node.role() == Role::Value
-                    && node.parent_is(Kind::InitDeclarator)
-                    && node.constant().is_none()
-                    && !node.bare().is_address() =>
-                {
-                    scale
-                }
-                _ => continue,
-            };
-            weights[node.span().indices()].fill(weight);
-        }
-    }
-    weights
-}
-
-/// For each symbol: 1 for the function that the log names, less for what it calls, and little for other functions.
-fn suspicion(unit: &Unit, suspect: Option<&str>) -> Vec<f32> {
-    let is_suspect = |symbol: &nub_languages::c::Symbol| {
-        suspect.is_some_and(|name| name.as_bytes() == &*symbol.name) && unit.definition(symbol).is_some()
-    };
-    let Some(first) = unit.symbols.iter().position(is_suspect) else { return vec![1.0; unit.symbols.len()] };
-    let mut suspicion = vec![0.02; unit.symbols.len()];
-    suspicion[first] = 1.0;
-    let mut pending = vec![first];
-    while let Some(caller) = pending.pop() {
-        let body = unit.definition(&unit.symbols[caller]).into_iter().flat_map(Node::subtree);
-        for callee in
-            body.filter_map(Node::symbol_index).filter(|&callee| unit.symbols[callee].kind == SymbolKind::Function)
-        {
-            if suspicion[callee] < 0.1 {
-                suspicion[callee] = if unit.symbols[callee].is_static { 0.7 } else { 0.15 };
-                pending.push(callee);
-            }
-        }
-    }
-    suspicion
 }
 
 /// Hundredths of a token, with extra for what makes a program harder to read or to shrink further.
@@ -166,5 +121,6 @@ pub fn cost(unit: &Unit) -> u64 {
         Kind::Identifier => 40,
         _ => 0,
     };
-    (source.all().indices().map(token_cost).sum::<usize>() + unit.nodes().map(node_cost).sum::<usize>()) as u64
+    let whole = source.all().indices().map(token_cost).sum::<usize>() + unit.nodes().map(node_cost).sum::<usize>();
+    (whole - 60 * layout::repeated_specifiers(unit)) as u64
 }

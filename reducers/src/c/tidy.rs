@@ -23,11 +23,12 @@ pub fn rewrites(view: &View<'_>) -> Vec<Vec<Splice>> {
     }
     let tidier = Tidier { view, name_counts };
     let mut rewrites: Vec<Vec<Splice>> = view.unit.nodes().filter_map(|node| tidier.rewrite(node)).collect();
+    rewrites.extend(super::packing::rewrite(view.unit));
     rewrites.retain(|splices| !splices.is_empty() && !splices.iter().any(|splice| view.is_protected(splice.span)));
     rewrites
 }
 
-/// Jumps and labels that an edit left without their other half.
+/// Jumps and labels that an edit left without their other half, and formats that no longer fit their values.
 pub fn repairs(view: &View<'_>) -> Vec<Vec<Splice>> {
     let repair = |node: Node<'_>| {
         let is_inside = |allowed: fn(Kind) -> bool| node.ancestors().map(Node::kind).any(allowed);
@@ -35,6 +36,7 @@ pub fn repairs(view: &View<'_>) -> Vec<Vec<Splice>> {
             Kind::Goto => node.first_child()?.symbol().is_none(),
             Kind::Break => !is_inside(|kind| kind.is_loop() || kind == Kind::Switch),
             Kind::Continue => !is_inside(Kind::is_loop),
+            Kind::Call if view.runs => return Some(vec![super::output::repair(node)?]),
             Kind::Case if !is_inside(|kind| kind == Kind::Switch) => {
                 let first = node.children().find(|child| child.role() != Role::Value);
                 let end = first.map_or(node.span().end, |first| first.span().start);
@@ -79,7 +81,7 @@ impl Tidier<'_> {
             Kind::Return | Kind::Goto | Kind::Break | Kind::Continue => jump(node),
             Kind::Function => self.result_type(node),
             Kind::Declaration => prototype(node),
-            kind if kind.is_expression() => expression(node),
+            kind if kind.is_expression() => expression(node).or_else(|| super::fold::rewrite(node)),
             _ => None,
         }
     }
@@ -113,11 +115,11 @@ impl Tidier<'_> {
             .then(|| Splice::around(node.span(), node.children().last().unwrap_or(node).span(), "", ""))
     }
 
-    /// A function that returns nothing, and whose result nobody reads, is `void`.
+    /// A function that returns nothing, and whose result nobody reads, is `void`, unless that changes how it is called.
     fn result_type(&self, function: Node<'_>) -> Option<Vec<Splice>> {
         let symbol = function.declared_name()?.symbol()?;
         let result = &symbol.ty.signature()?.result;
-        if result.is_void() || &*symbol.name == b"main" || function.subtree().any(|node| node.is(Kind::Return)) {
+        if !result.is_scalar() || &*symbol.name == b"main" || function.subtree().any(|node| node.is(Kind::Return)) {
             return None;
         }
         self.view

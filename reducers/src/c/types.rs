@@ -1,12 +1,13 @@
-//! Moves that simplify types: typedefs, widths, qualifiers and members.
+//! Moves that simplify types: typedefs, widths and qualifiers.
 
 use nub_languages::c::{Form, Keyword, Kind, Node, Rank, Role, Sign, Symbol, SymbolKind, Type, keyword};
 use nub_languages::lexer::Span;
 
-use super::cuts::{child_spans, defines_type, delete_elements, delete_initialiser, delete_symbol, plain_declarator};
-use super::passes::{MEMBERS, QUALIFIERS, TYPES};
+use super::cuts::{defines_type, delete_initialiser, delete_symbol, plain_declarator};
+use super::layout;
+use super::passes::{QUALIFIERS, TYPES};
 use super::view::{View, name_of};
-use crate::document::Splice;
+use crate::document::{Fragment, Splice};
 use crate::language::Move;
 
 /// The tokens of a list of specifiers that name the type, leaving out qualifiers and storage classes.
@@ -34,15 +35,21 @@ pub fn specifier_moves(view: &View<'_>, node: Node<'_>, moves: &mut Vec<Move>) -
         return None;
     }
     let written = view.unit.source.slice(span);
-    let mut offer = |risk, worth, text: &str| {
+    let neighbours = layout::neighbouring_specifiers(owner);
+    let mut offer = |risk, worth: f32, text: &str| {
         if written != text.as_bytes() {
+            let joins = neighbours.iter().any(|other| other.text() == text.as_bytes());
+            let worth = worth + if joins { 0.7 } else { 0.0 };
             moves.push(Move::new(&TYPES, risk, vec![Splice::replace(span, text)]).keeping_meaning().worth(worth));
         }
     };
     let wide = if view.runs { 0.45 } else { 0.5 };
     match node.ty().form {
         Form::Integer(rank, sign) => {
-            offer(if rank == Rank::Int { 0.25 } else { wide }, 0.9, "int");
+            offer(if rank == Rank::Int { 0.25 } else { wide }, 0.6, "int");
+            if rank == Rank::Int && neighbours.iter().any(|other| other.text() == b"unsigned") && sign == Sign::Signed {
+                offer(0.3, 0.0, "unsigned");
+            }
             let (short, is_same) = match rank {
                 Rank::Char => ("char", sign != Sign::Unsigned),
                 Rank::Short => ("short", sign == Sign::Signed),
@@ -96,8 +103,14 @@ pub fn typedef_move(view: &View<'_>, symbol: &Symbol) -> Option<Move> {
         let moved = Splice::replace(word(view.unit.node(user))?, type_tokens(declaration.child(Role::Type)?)?);
         vec![Splice::delete(declaration.span()), moved]
     } else {
-        let text = view.unit.spell(&symbol.ty, "").filter(|text| !text.contains(['[', '(']))?;
-        view.unit.uses(symbol).map(|user| Some(Splice::replace(word(user)?, text.clone()))).collect::<Option<_>>()?
+        let spelled = view.unit.spell(&symbol.ty, "").filter(|text| !text.contains(['[', '('])).map(Fragment::Text);
+        let copied = || {
+            let written =
+                declaration.child(Role::Type).filter(|_| name.declarator() == name && !defines_type(declaration));
+            written.and_then(type_tokens).map(Fragment::Copy)
+        };
+        let with = spelled.or_else(copied)?;
+        view.unit.uses(symbol).map(|user| Some(Splice::replace(word(user)?, with.clone()))).collect::<Option<_>>()?
     };
     let worth = 1.5 * symbol.uses.len() as f32;
     Some(Move::new(&TYPES, 0.02, splices).keeping_meaning().worth(worth))
@@ -127,47 +140,6 @@ pub fn tag_move(view: &View<'_>, symbol: &Symbol) -> Option<Move> {
         _ => return None,
     };
     Some(Move::new(&TYPES, 0.03, splices).keeping_meaning())
-}
-
-pub fn member_moves(view: &View<'_>, record: Node<'_>, moves: &mut Vec<Move>) -> Option<()> {
-    let body = record.child(Role::Body)?;
-    let names: Vec<Node<'_>> = body.children().flat_map(Node::declarators).filter_map(Node::declared_name).collect();
-    let lists: Vec<Node<'_>> =
-        view.unit.nodes().filter(|node| node.is(Kind::InitList) && node.ty().form == record.ty().form).collect();
-    let mut position = 0;
-    for name in &names {
-        let symbol = name.symbol()?;
-        if symbol.uses.is_empty() && names.len() > 1 && !view.is_anchored(symbol) {
-            let mut splices = delete_symbol(view.unit, symbol);
-            for list in lists.iter().filter(|_| !symbol.name.is_empty()) {
-                let elements = child_spans(*list);
-                match elements[..] {
-                    [only] if position == 0 => splices.push(Splice::replace(only, "0")),
-                    _ => splices.extend(delete_elements(&elements, |index| index == position)),
-                }
-            }
-            moves.push(Move::new(&MEMBERS, 0.3, splices));
-        }
-        position += usize::from(!symbol.name.is_empty());
-    }
-    let widths = body.children().flat_map(Node::children).filter(|node| node.is(Kind::BitWidth));
-    moves.extend(widths.map(|width| Move::new(&MEMBERS, 0.7, vec![Splice::delete(width.span())])));
-    Some(())
-}
-
-pub fn enumerator_moves(list: Node<'_>, moves: &mut Vec<Move>) {
-    let elements = child_spans(list);
-    let is_unused = |index: usize| {
-        list.children()
-            .nth(index)
-            .and_then(Node::first_child)
-            .and_then(Node::symbol)
-            .is_some_and(|symbol| symbol.uses.is_empty())
-    };
-    let unused: Vec<bool> = (0..elements.len().min(2000)).map(is_unused).collect();
-    let keeps_first = unused.iter().all(|unused| *unused);
-    let splices = delete_elements(&elements, |index| unused.get(index) == Some(&true) && !(keeps_first && index == 0));
-    moves.push(Move::new(&MEMBERS, 0.15, splices));
 }
 
 pub fn qualifier_moves(view: &View<'_>, moves: &mut Vec<Move>) {

@@ -4,8 +4,8 @@ use nub_languages::c::{Kind, Node, Role, Symbol, SymbolKind};
 use nub_languages::lexer::Span;
 
 use super::cuts::{
-    bracketed, child_spans, delete_elements, delete_initialiser, delete_statement, delete_symbol, hoist, initialiser,
-    parameters, plain_declarator,
+    bracketed, child_spans, delete_elements, delete_initialiser, delete_symbol, hoist, initialiser, parameters,
+    plain_declarator,
 };
 use super::passes::{INITIALISERS, PROPAGATE, SIGNATURES, STATEMENTS};
 use super::position::{is_discarded, is_place, is_written, whole_path};
@@ -138,12 +138,16 @@ fn assign_at_declaration(view: &View<'_>, symbol: &Symbol, name: Node<'_>, uses:
         return (is_fixed && view.runs).then(|| Move::new(&PROPAGATE, 0.25, splices).keeping_meaning().worth(2.0));
     }
     let declaration = name.declaration()?;
-    let statement = assignment
-        .parent()
-        .filter(|statement| statement.is(Kind::ExpressionStatement) && statement.parent() == declaration.parent())?;
+    let statement = assignment.parent().filter(|statement| match statement.kind() {
+        Kind::For => {
+            assignment.role() == Role::Initialiser && uses.iter().all(|user| statement.span().contains(user.span()))
+        }
+        kind => kind == Kind::ExpressionStatement && statement.parent() == declaration.parent(),
+    });
+    statement.filter(|_| !value.subtree().any(|inner| uses.contains(&inner)) && !symbol.is_static)?;
     let with = vec![declaration.child(Role::Type)?.span().into(), " ".into(), plain_declarator(name).span().into()];
     let mut splices = delete_symbol(view.unit, symbol);
-    splices.push(Splice { span: Span::new(statement.span().start, uses[0].wrapped().span().end), with });
+    splices.push(Splice { span: Span::new(assignment.span().start, uses[0].wrapped().span().end), with });
     Some(Move::new(&PROPAGATE, 0.03, splices).keeping_meaning())
 }
 
@@ -269,9 +273,4 @@ pub fn merge_moves(view: &View<'_>, moves: &mut Vec<Move>) {
             moves.push(Move::new(&PROPAGATE, risk(other) + if view.runs { 0.3 } else { 0.0 }, splices).worth(-0.5));
         }
     }
-}
-
-/// Deletes a declaration alone, for a test that needs a variable's type or neighbours but not the variable.
-pub fn bare_deletion(item: Node<'_>) -> Move {
-    Move::new(&super::passes::FUNCTIONS, 2.0, vec![delete_statement(item)]).bare()
 }

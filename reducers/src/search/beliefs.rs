@@ -28,12 +28,11 @@ pub type MoveKey = u64;
 pub struct Failure {
     /// The tokens that it removed and that still exist, sorted.
     pub spans: Vec<Span>,
-    pub moves: Vec<MoveKey>,
+    /// Its moves that have not passed since, each with its mass at the time.
+    pub moves: Vec<(MoveKey, f64)>,
     /// The size of the program, and of the failure in tokens and moves, at the time.
     pub program_tokens: usize,
     pub extent: f64,
-    /// The share of it that later failures account for.
-    pub explained: f64,
 }
 
 /// How a tested candidate's mass was made up.
@@ -81,11 +80,17 @@ impl Beliefs {
         let mut hasher = FxHasher::default();
         (step.pass.name, step.is_bare).hash(&mut hasher);
         let id = |token: usize| self.token_ids.get(token).copied();
+        if let Some((token, variant)) = step.anchor {
+            (id(token), variant).hash(&mut hasher);
+            return hasher.finish();
+        }
         for splice in step.splices.iter().filter(|splice| !splice.span.is_empty()).take(2) {
             (id(splice.span.start), id(splice.span.end - 1), splice.with.len()).hash(&mut hasher);
-            // A made-up name differs from one survey to the next, so only its first letter counts.
-            if let Some(Fragment::Text(text)) = splice.with.first() {
-                text.as_bytes().first().hash(&mut hasher);
+        }
+        for fragment in step.splices.iter().take(4).flat_map(|splice| &splice.with).take(16) {
+            // A made-up name has a number that differs from one survey to the next.
+            if let Fragment::Text(text) = fragment {
+                text.bytes().filter(|byte| !byte.is_ascii_digit()).for_each(|byte| byte.hash(&mut hasher));
             }
         }
         hasher.finish()
@@ -118,11 +123,47 @@ impl Beliefs {
         self.token_ids = token_ids;
         let was_cleared = |&origin: &u32| origin != NEW && self.cleared_tokens[origin as usize];
         self.cleared_tokens = best.origins.iter().map(was_cleared).collect();
+        let heirs = heirs(best, &survivor);
         for failure in &mut self.failures {
             let tokens = failure.spans.iter().flat_map(|span| &survivor[span.indices()]);
-            failure.spans = merged(tokens.filter(|&&token| token != NEW).map(|&token| Span::token(token as usize)));
+            let kept = tokens.filter(|&&token| token != NEW).map(|&token| Span::token(token as usize));
+            let inherited = heirs.iter().filter(|(old, _)| {
+                let first = failure.spans.partition_point(|span| span.end <= old.start);
+                failure.spans.get(first).is_some_and(|span| span.overlaps(*old))
+            });
+            failure.spans = merged(kept.chain(inherited.map(|(_, new)| *new)));
         }
     }
+
+    /// Takes the moves of a candidate that passed out of every failure.
+    pub fn acquit(&mut self, passed: &Failure) {
+        let keys: FxHashSet<MoveKey> = passed.keys().collect();
+        self.failures.iter_mut().for_each(|failure| failure.moves.retain(|(key, _)| !keys.contains(key)));
+    }
+}
+
+impl Failure {
+    pub fn keys(&self) -> impl Iterator<Item = MoveKey> {
+        self.moves.iter().map(|(key, _)| *key)
+    }
+}
+
+/// Old tokens, each with the tokens written or copied in their place. What a failure needed may have passed to these.
+fn heirs(best: &Document, survivor: &[u32]) -> Vec<(Span, Span)> {
+    let mut heirs = Vec::new();
+    let mut index = 0;
+    for run in best.origins.chunk_by(|left, right| *left == NEW && *right == NEW) {
+        let new = Span::new(index, index + run.len());
+        index = new.end;
+        if run[0] == NEW {
+            let start = new.start.checked_sub(1).map_or(0, |before| best.origins[before] as usize + 1);
+            let end = best.origins.get(new.end).map_or(survivor.len(), |&after| after as usize);
+            heirs.extend((start < end).then(|| (Span::new(start, end), new)));
+        } else if survivor[run[0] as usize] as usize != new.start {
+            heirs.push((Span::token(run[0] as usize), new));
+        }
+    }
+    heirs
 }
 
 /// Sorts disjoint spans and joins neighbours.

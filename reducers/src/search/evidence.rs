@@ -1,11 +1,14 @@
 //! The chance that a candidate passes, given the masses of one survey and the failures so far.
 
+use std::cell::OnceCell;
+use std::collections::{BTreeMap, BTreeSet};
+
 use nub_languages::lexer::Span;
 use rustc_hash::FxHashMap;
 
 use super::beliefs::{Failure, MoveKey};
+use super::suspects::{Suspect, Verdicts, still_explained};
 
-const BLOCK: usize = 64;
 /// How often a candidate fails only through the combination of its parts.
 const INTERACTION: f64 = 0.08;
 /// A failure is doubted by `1 - (size now / size then) ^ STALENESS`.
@@ -13,30 +16,32 @@ const STALENESS: f64 = 0.25;
 /// Needed tokens cluster, so a large removal passes more often than independent causes would allow.
 const CLUSTERING: f64 = 2.5;
 
-struct Clue {
-    mass: f64,
-    /// The chance that it no longer holds.
-    doubt: f64,
-    explained: f64,
-}
-
-/// The causes that a candidate holds: their mass in all, and within each failure.
+/// The causes that a candidate holds.
 #[derive(Clone, Default)]
 pub struct Exposure {
     pub token_mass: f64,
-    pub move_mass: f64,
-    within: FxHashMap<usize, f64>,
+    /// The mass that no failure has held.
+    untried_tokens: f64,
+    untried_moves: f64,
+    /// The mass within each suspect.
+    within: Vec<(usize, f64)>,
 }
 
 impl Exposure {
-    pub fn mass(&self) -> f64 {
-        self.token_mass + self.move_mass
+    fn hold(&mut self, suspect: usize, mass: f64) {
+        match self.within.iter_mut().find(|(other, _)| *other == suspect) {
+            Some((_, total)) => *total += mass,
+            None => self.within.push((suspect, mass)),
+        }
     }
+}
 
-    /// The failures that it touches, each with the share of its own mass that lies in them.
-    pub fn shares(&self) -> impl Iterator<Item = (usize, f64)> {
-        self.within.iter().map(|(&failure, mass)| (failure, (mass / self.mass().max(1e-12)).min(1.0)))
-    }
+/// Which suspect each token and move belongs to, and what the failures say about them.
+struct Inquiry {
+    /// Sorted and disjoint.
+    segments: Vec<(Span, usize)>,
+    moves: FxHashMap<MoveKey, usize>,
+    verdicts: Verdicts,
 }
 
 pub struct Evidence {
@@ -44,9 +49,8 @@ pub struct Evidence {
     mass_before: Vec<f64>,
     density: f64,
     move_mass: FxHashMap<MoveKey, f64>,
-    clues: Vec<Clue>,
-    by_block: Vec<Vec<(usize, Span)>>,
-    by_move: FxHashMap<MoveKey, Vec<usize>>,
+    failures: Vec<Failure>,
+    inquiry: OnceCell<Inquiry>,
 }
 
 impl Evidence {
@@ -56,8 +60,7 @@ impl Evidence {
             *sum += weight * density;
             Some(*sum)
         }));
-        let by_block = vec![Vec::new(); mass_before.len() / BLOCK + 1];
-        Self { mass_before, density, move_mass, clues: Vec::new(), by_block, by_move: FxHashMap::default() }
+        Self { mass_before, density, move_mass, failures: Vec::new(), inquiry: OnceCell::new() }
     }
 
     pub fn tokens(&self) -> usize {
@@ -73,74 +76,88 @@ impl Evidence {
     }
 
     /// A measure of a failure's size that does not change as rates are learned.
-    pub fn extent(&self, spans: &[Span], moves: &[MoveKey]) -> f64 {
+    pub fn extent(&self, spans: &[Span], moves: usize) -> f64 {
         let tokens: f64 = spans.iter().map(|&span| self.span_mass(span)).sum();
-        tokens / self.density + moves.iter().filter(|key| self.move_mass.contains_key(key)).count() as f64
+        tokens / self.density + moves as f64
     }
 
-    /// Failures must be added in the order that [`Exposure::shares`] is to number them.
     pub fn add(&mut self, failure: &Failure) {
-        let index = self.clues.len();
-        let mut mass = 0.0;
-        for &span in &failure.spans {
-            mass += self.span_mass(span);
-            for (block, part) in by_block(span) {
-                self.by_block[block].push((index, part));
-            }
+        if !failure.spans.is_empty() || failure.keys().any(|key| self.move_mass.contains_key(&key)) {
+            self.failures.push(failure.clone());
+            self.inquiry.take();
         }
-        for &key in &failure.moves {
-            mass += self.move_mass(key);
-            self.by_move.entry(key).or_default().push(index);
-        }
-        let left = self.extent(&failure.spans, &failure.moves);
+    }
+
+    /// The chance that a failure no longer holds, as the program has changed since.
+    fn doubt(&self, failure: &Failure) -> f64 {
+        let left = self.extent(&failure.spans, failure.moves.len());
         let lost = INTERACTION * (failure.extent - left).max(0.0);
         let holds = (self.tokens() as f64 / failure.program_tokens as f64).min(1.0).powf(STALENESS);
-        let doubt = 1.0 - holds * left / (left + lost).max(1e-12);
-        self.clues.push(Clue { mass, doubt, explained: failure.explained });
+        1.0 - holds * left / (left + lost).max(1e-12)
+    }
+
+    fn inquiry(&self) -> &Inquiry {
+        self.inquiry.get_or_init(|| {
+            let (mut borders, mut by_move) = (Vec::new(), BTreeMap::<MoveKey, (Vec<usize>, f64)>::new());
+            for (index, failure) in self.failures.iter().enumerate() {
+                borders.extend(failure.spans.iter().flat_map(|span| [(span.start, index), (span.end, index)]));
+                for &(key, mass) in &failure.moves {
+                    // A move that is no longer offered may still have been the cause.
+                    let mass = self.move_mass.get(&key).copied().unwrap_or(mass);
+                    by_move.entry(key).or_insert((Vec::new(), mass)).0.push(index);
+                }
+            }
+            borders.sort_unstable();
+            let (mut suspects, mut numbers) = (Vec::<Suspect>::new(), FxHashMap::default());
+            let mut accuse = |failures: Vec<usize>, mass: f64| {
+                let number = *numbers.entry(failures.clone()).or_insert(suspects.len());
+                suspects.extend((number == suspects.len()).then_some(Suspect { mass: 0.0, failures }));
+                suspects[number].mass += mass;
+                number
+            };
+            let (mut segments, mut open, mut start) = (Vec::new(), BTreeSet::new(), 0);
+            for (border, failure) in borders {
+                let span = Span::new(std::mem::replace(&mut start, border), border);
+                if !span.is_empty() && !open.is_empty() {
+                    segments.push((span, accuse(open.iter().copied().collect(), self.span_mass(span))));
+                }
+                if !open.remove(&failure) {
+                    open.insert(failure);
+                }
+            }
+            let moves = by_move.into_iter().map(|(key, (failures, mass))| (key, accuse(failures, mass))).collect();
+            let doubts: Vec<f64> = self.failures.iter().map(|failure| self.doubt(failure)).collect();
+            Inquiry { segments, moves, verdicts: Verdicts::sample(&suspects, &doubts) }
+        })
     }
 
     pub fn expose_tokens(&self, exposure: &mut Exposure, spans: &[Span]) {
+        let segments = &self.inquiry().segments;
         for &span in spans {
             exposure.token_mass += self.span_mass(span);
-            for (block, part) in by_block(span) {
-                for &(failure, other) in self.by_block[block].iter().filter(|(_, other)| other.overlaps(part)) {
-                    let shared = Span::new(part.start.max(other.start), part.end.min(other.end));
-                    *exposure.within.entry(failure).or_default() += self.span_mass(shared);
-                }
+            exposure.untried_tokens += self.span_mass(span);
+            let from = &segments[segments.partition_point(|(segment, _)| segment.end <= span.start)..];
+            for &(segment, suspect) in from.iter().take_while(|(segment, _)| segment.start < span.end) {
+                let mass = self.span_mass(Span::new(span.start.max(segment.start), span.end.min(segment.end)));
+                exposure.untried_tokens -= mass;
+                exposure.hold(suspect, mass);
             }
         }
     }
 
     pub fn expose_move(&self, exposure: &mut Exposure, key: MoveKey) {
-        let mass = self.move_mass(key);
-        exposure.move_mass += mass;
-        for &failure in self.by_move.get(&key).into_iter().flatten() {
-            *exposure.within.entry(failure).or_default() += mass;
+        match self.inquiry().moves.get(&key) {
+            Some(&suspect) => exposure.hold(suspect, self.move_mass(key)),
+            None => exposure.untried_moves += self.move_mass(key),
         }
     }
 
     pub fn chance(&self, exposure: &Exposure) -> f64 {
-        let prior = (1.0 + exposure.token_mass / CLUSTERING).powf(-CLUSTERING) * (-exposure.move_mass).exp();
+        let untried = (1.0 + exposure.untried_tokens / CLUSTERING).powf(-CLUSTERING) * (-exposure.untried_moves).exp();
         // The empty program does not fail.
-        let whole = self.mass_before[self.tokens()];
-        let something_stays = still_explained(whole, exposure.token_mass).max(0.02);
-        let survives = |(&failure, &covered): (&usize, &f64)| {
-            let clue = &self.clues[failure];
-            let rest = still_explained(clue.mass, covered);
-            clue.doubt + (1.0 - clue.doubt) * if rest > 1e-6 { rest.powf(1.0 - clue.explained) } else { 0.0 }
-        };
-        prior * something_stays * exposure.within.iter().map(survives).product::<f64>()
+        let something_stays = still_explained(self.mass_before[self.tokens()], exposure.token_mass).max(0.002);
+        untried * something_stays * self.inquiry().verdicts.innocence(&exposure.within)
     }
-}
-
-/// How likely a real cause is among `mass` once `covered` is ruled out, relative to before.
-fn still_explained(mass: f64, covered: f64) -> f64 {
-    if mass <= 0.0 { 1.0 } else { (covered.min(mass) - mass).exp_m1() / (-mass).exp_m1() }
-}
-
-fn by_block(span: Span) -> impl Iterator<Item = (usize, Span)> {
-    (span.start / BLOCK..span.end.div_ceil(BLOCK))
-        .map(move |block| (block, Span::new(span.start.max(block * BLOCK), span.end.min((block + 1) * BLOCK))))
 }
 
 #[cfg(test)]
@@ -149,8 +166,8 @@ mod tests {
 
     fn after_failure(failed: Span) -> impl Fn(Span) -> f64 {
         let mut evidence = Evidence::new(std::iter::repeat_n(1.0, 1000), 0.003, FxHashMap::default());
-        let extent = evidence.extent(&[failed], &[]);
-        evidence.add(&Failure { spans: vec![failed], moves: Vec::new(), program_tokens: 1000, extent, explained: 0.0 });
+        let extent = evidence.extent(&[failed], 0);
+        evidence.add(&Failure { spans: vec![failed], moves: Vec::new(), program_tokens: 1000, extent });
         move |span| {
             let mut exposure = Exposure::default();
             evidence.expose_tokens(&mut exposure, &[span]);

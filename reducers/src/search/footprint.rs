@@ -102,6 +102,7 @@ fn copies(step: &Move) -> impl Iterator<Item = Span> {
 pub fn added_tokens(step: &Move) -> usize {
     let written = |fragment: &Fragment| match fragment {
         Fragment::Copy(_) => 0,
+        Fragment::Text(text) if text.starts_with('"') => 1,
         Fragment::Text(text) => words(text.as_bytes()).count() + text.matches([';', '=', '*', ',', '-', '!']).count(),
     };
     let mut distinct: Vec<Span> = copies(step).collect();

@@ -5,6 +5,7 @@ mod evidence;
 mod footprint;
 mod planner;
 mod session;
+mod suspects;
 
 use std::rc::Rc;
 
@@ -129,6 +130,7 @@ impl<'a, 'b> Search<'a, 'b> {
                 match answer {
                     Ok(answer) if answer.verdict == Verdict::Interesting => {
                         self.beliefs.learn(&planned.batch.forecast, true, choices.total_weight());
+                        self.beliefs.acquit(&planned.batch.failure);
                         wins.push((planned, answer.log));
                     }
                     Ok(answer) => self.note_failure(planned.batch, answer.verdict, choices),
@@ -140,7 +142,7 @@ impl<'a, 'b> Search<'a, 'b> {
             for (planned, _) in wins.iter().skip(1) {
                 let failure = &planned.batch.failure;
                 failure.spans.iter().for_each(|span| self.beliefs.cleared_tokens[span.indices()].fill(true));
-                self.beliefs.cleared_moves.extend(&failure.moves);
+                self.beliefs.cleared_moves.extend(failure.keys());
             }
             if let Some((planned, log)) = wins.into_iter().next() {
                 self.accept(planned.candidate, &planned.document, log)?;
@@ -159,11 +161,6 @@ impl<'a, 'b> Search<'a, 'b> {
             batch.failure.extent = batch.failure.moves.len() as f64;
         } else {
             self.beliefs.learn(&batch.forecast, false, choices.total_weight());
-            for (index, share) in batch.shares {
-                if let Some(earlier) = self.beliefs.failures.get_mut(index) {
-                    earlier.explained += (1.0 - earlier.explained) * share;
-                }
-            }
         }
         self.beliefs.failures.push(batch.failure);
     }
@@ -175,7 +172,7 @@ impl<'a, 'b> Search<'a, 'b> {
         let mut round: Vec<Planned> = Vec::new();
         let mut known = Vec::new();
         while round.len() < self.context.settings.jobs.max(1) {
-            let Some(mut batch) = planner.plan(&self.banned, least_value) else { break };
+            let Some(batch) = planner.plan(&self.banned, least_value) else { break };
             let Some((document, cost)) = self.build(choices, &batch.moves) else {
                 let valid =
                     batch.moves[..batch.moves.len() - 1].iter().enumerate().map(|(index, _)| index).collect::<Vec<_>>();
@@ -187,9 +184,10 @@ impl<'a, 'b> Search<'a, 'b> {
                 batch.moves.iter().max_by(|&&left, &&right| choices.gain(left).total_cmp(&choices.gain(right)));
             let candidate = self.candidate(choices.survey.moves[*leader.unwrap_or(&batch.moves[0])].pass, &document);
             planner.assume(&batch.failure);
-            batch.shares.retain(|&(index, _)| index < self.beliefs.failures.len());
-            if self.session.has_failed(&candidate) || self.removes_too_much(&document) {
-                self.banned.extend(batch.failure.moves.first().filter(|_| batch.moves.len() == 1));
+
+            let is_nothing = document.len() == 0 && self.session.best.files.len() == 1;
+            if is_nothing || self.session.has_failed(&candidate) || self.removes_too_much(&document) {
+                self.banned.extend(batch.failure.keys().next().filter(|_| batch.moves.len() == 1));
                 known.push(batch.failure);
             } else if round.iter().all(|other| other.candidate.digest != candidate.digest) {
                 round.push(Planned { batch, document, cost, candidate });
@@ -227,7 +225,7 @@ impl<'a, 'b> Search<'a, 'b> {
         self.session.accept(candidate, log)?;
         self.beliefs.follow(document);
         self.best = Document::new(document.source.clone());
-        self.language.adopt(&self.best, self.context);
+        self.language.adopt(document, self.context);
         self.has_stale_bans = !self.banned.is_empty();
         if self.best.len() * 10 < self.banned_at * 9 {
             (self.banned_at, self.has_stale_bans) = (self.best.len(), false);

@@ -45,8 +45,6 @@ pub struct Batch {
     pub forecast: Forecast,
     /// What is learned if it fails.
     pub failure: Failure,
-    /// Earlier failures, each with the share of this one that lies in it.
-    pub shares: Vec<(usize, f64)>,
 }
 
 impl Choices {
@@ -187,20 +185,16 @@ impl<'a> Planner<'a> {
                 break;
             }
         }
-        let keys: Vec<MoveKey> = moves.iter().map(|&index| self.choices.key(index)).collect();
-        let pass_mass = moves
-            .iter()
-            .zip(&keys)
-            .map(|(&index, &key)| (survey.moves[index].pass, self.evidence.move_mass(key)))
-            .collect();
+        let keys = moves.iter().map(|&index| self.choices.key(index));
+        let keys: Vec<(MoveKey, f64)> = keys.map(|key| (key, self.evidence.move_mass(key))).collect();
+        let pass_mass = moves.iter().zip(&keys).map(|(&index, &(_, mass))| (survey.moves[index].pass, mass)).collect();
         let spans = merged(risked.into_iter());
-        let extent = self.evidence.extent(&spans, &keys);
+        let extent = self.evidence.extent(&spans, keys.len());
         Batch {
             moves,
             gain,
             forecast: Forecast { chance, token_mass: exposure.token_mass, pass_mass },
-            failure: Failure { spans, moves: keys, program_tokens: self.evidence.tokens(), extent, explained: 0.0 },
-            shares: exposure.shares().collect(),
+            failure: Failure { spans, moves: keys, program_tokens: self.evidence.tokens(), extent },
         }
     }
 }
