@@ -17,6 +17,7 @@ pub mod limits;
 mod pinned;
 mod process;
 pub mod programs;
+mod remote;
 mod sandbox;
 mod script;
 mod subject;
@@ -33,6 +34,7 @@ pub use guards::{Behaviour, Fault, Finding, GuardOptions, Guards, MissingGuard, 
 pub use includes::beside as headers_beside;
 pub use pinned::{PinOptions, Pinned};
 pub use process::{Invocation, Output, ending};
+pub use remote::Session as RemoteSession;
 pub use sandbox::{Folder, Sandbox, SandboxOptions};
 pub use script::{Script, ScriptOptions, ScriptSource};
 pub use subject::{Conditions, Run, Subject, examine, remarks};

@@ -92,6 +92,7 @@ impl Project {
         let search_path = format!("{}:{}", self.outside("bin").display(), std::env::var("PATH").unwrap());
         command.args(&words[1..]).current_dir(self.path("")).stdin(Stdio::null());
         command.env("TMPDIR", self.outside("tmp")).env("OUTSIDE", self.root.path()).env("PATH", search_path);
+        command.env("XDG_STATE_HOME", self.outside("state"));
         command
     }
 

@@ -1,9 +1,11 @@
 //! Tools: a profile at one version.
 
+mod board;
 mod profile;
 mod seats;
 mod staging;
 mod steps;
+mod target;
 mod template;
 mod toolbox;
 

@@ -7,6 +7,7 @@ use nub_signatures::Rule;
 use regex::bytes::{Regex, RegexBuilder};
 use serde::{Deserialize, Deserializer, de::Error as _};
 
+use super::target::Target;
 use super::template;
 use crate::dialect::DataModel;
 
@@ -78,6 +79,14 @@ pub(super) struct Step {
     pub(super) compare: Option<Comparison>,
     /// Finds the top function's result, in a group named `hex` or `decimal`.
     pub(super) value: Option<Pattern>,
+    /// Run the program on a board or simulator.
+    pub(super) target: Option<Target>,
+}
+
+impl Step {
+    pub(super) fn commands(&self) -> impl Iterator<Item = Words> {
+        [self.run.clone()].into_iter().chain(self.target.iter().flat_map(Target::commands))
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -233,7 +242,9 @@ impl Profile {
         if step.run.0.is_empty() {
             return Err("runs nothing".to_owned());
         }
-        if step.value.as_ref().is_some_and(has_group) != (step.compare == Some(Comparison::Value)) {
+        if let Some(target) = &step.target {
+            target.check(step)?;
+        } else if step.value.as_ref().is_some_and(has_group) != (step.compare == Some(Comparison::Value)) {
             return Err(
                 "needs both `compare = \"value\"` and a `value` with a group named `hex` or `decimal`".to_owned()
             );
@@ -245,7 +256,8 @@ impl Profile {
             _ if template::is_built_in(name) || self.variables.contains_key(name) => true,
             _ => in_every_version(&|version| version.variables.contains_key(name)),
         };
-        let unknown = step.run.0.iter().flat_map(|word| template::names(word)).find(|name| !is_defined(name));
+        let words: Vec<String> = step.commands().flat_map(|command| command.0).collect();
+        let unknown = words.iter().flat_map(|word| template::names(word)).find(|name| !is_defined(name));
         unknown.map_or(Ok(()), |name| Err(format!("uses `{{{name}}}`, which is not defined")))
     }
 }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use nub_model::{Program, SourceFile};
 
-use super::profile::Step;
+use super::profile::{Step, Words};
 use super::{Tool, template};
 use crate::flags::{self, Flag};
 use crate::guards::ReturnValue;
@@ -67,14 +67,26 @@ impl<'a> Stage<'a> {
         pairs.map(|(name, value)| (name.into(), OsString::from_vec(self.fill(value, false)))).collect()
     }
 
-    /// A placeholder that is a whole word and stands for a list becomes several words.
     pub(super) fn words(&self, step: &Step) -> Vec<OsString> {
+        self.command(&step.run)
+    }
+
+    pub(super) fn text(&self, text: &str) -> Vec<u8> {
+        self.fill(text, true)
+    }
+
+    pub(super) fn beside_profile(&self, path: impl AsRef<Path>) -> PathBuf {
+        self.tool.family.folder.join(path)
+    }
+
+    /// A placeholder that is a whole word and stands for a list becomes several words.
+    pub(super) fn command(&self, command: &Words) -> Vec<OsString> {
         let expand = |word: &String| match word.as_str() {
             "{sources}" => self.sources().collect(),
             "{flags}" => self.flags.clone(),
             _ => vec![OsString::from_vec(self.fill(word, true))],
         };
-        let mut words: Vec<OsString> = step.run.0.iter().flat_map(expand).collect();
+        let mut words: Vec<OsString> = command.0.iter().flat_map(expand).collect();
         if let Some(first) = words.first_mut().filter(|first| !self.is_made_here(first)) {
             *first = self.locate(first).map_or_else(|| first.clone(), Into::into);
         }
@@ -89,17 +101,23 @@ impl<'a> Stage<'a> {
     fn locate(&self, program: &OsStr) -> Option<PathBuf> {
         let search_path = self.environment().remove(OsStr::new("PATH")).or_else(|| std::env::var_os("PATH"));
         match program.as_bytes().contains(&b'/') {
-            true => programs::find(self.tool.family.folder.join(program)),
+            true => programs::find(self.beside_profile(program)),
             false => programs::find_on(program, &search_path.unwrap_or_default()),
         }
     }
 
     pub(super) fn programs(&self) -> Vec<(String, Option<PathBuf>)> {
         let named = self.tool.program().map(|_| "{program}".to_owned());
-        let firsts = self.tool.profile().steps.iter().filter_map(|step| step.run.0.first());
+        let firsts = self
+            .tool
+            .profile()
+            .steps
+            .iter()
+            .flat_map(Step::commands)
+            .filter_map(|command| command.0.into_iter().next());
         let mut found: Vec<(String, Option<PathBuf>)> = Vec::new();
-        for word in named.iter().chain(firsts) {
-            let program = OsString::from_vec(self.fill(word, false));
+        for word in named.into_iter().chain(firsts) {
+            let program = OsString::from_vec(self.fill(&word, false));
             let (name, path) = (program.to_string_lossy().into_owned(), self.locate(&program));
             // `./name` in a step may be the product of an earlier one.
             let is_product = self.is_made_here(&program) || word.starts_with("./") && path.is_none();
@@ -112,9 +130,7 @@ impl<'a> Stage<'a> {
 
     pub(super) fn lacking_files(&self) -> impl Iterator<Item = String> {
         let paths = self.tool.profile().needs.iter().flatten().map(|path| OsString::from_vec(self.fill(path, false)));
-        paths
-            .filter(|path| !self.tool.family.folder.join(path).exists())
-            .map(|path| path.to_string_lossy().into_owned())
+        paths.filter(|path| !self.beside_profile(path).exists()).map(|path| path.to_string_lossy().into_owned())
     }
 
     /// Lists are quoted as for a shell, so that a flag stays text inside a longer word or a file.
@@ -129,6 +145,7 @@ impl<'a> Stage<'a> {
             "sources" => Some(flags::quote(&self.sources().collect::<Vec<_>>()).into()),
             "flags" => Some(flags::quote(&self.flags).into()),
             "exe" => Some(EXE.into()),
+            "socket" => Some(crate::remote::SERVER_SOCKET.into()),
             "top" => Some(self.top.into()),
             "renamed_top" => Some(if self.top == "main" { "nub_top" } else { self.top }.into()),
             "value_type" => Some(self.value.map_or_else(|| "int".to_owned(), ReturnValue::c_type).into()),

@@ -11,10 +11,10 @@ use super::profile::{Comparison, Pattern, Step};
 use super::staging::Stage;
 use crate::error::Retry;
 use crate::guards::{Behaviour, OUTPUT_LIMIT, ReturnValue};
-use crate::process::Invocation;
+use crate::process::{Invocation, ending};
 use crate::sandbox::Folder;
 use crate::subject::{Conditions, Run, wrong_result};
-use crate::{leftovers, limits};
+use crate::{leftovers, limits, remote};
 
 pub(super) fn run(subject: &ToolSubject, program: &Program, conditions: &Conditions) -> Result<Run, OracleError> {
     let profile = subject.tool.profile();
@@ -64,7 +64,11 @@ impl Running<'_> {
         if step.compare == Some(Comparison::Output) {
             invocation = Invocation { separate_stderr: true, output_limit: OUTPUT_LIMIT, ..invocation };
         }
-        let output = folder.run(&invocation)?;
+        let returning = subject.top().filter(|_| step.compare == Some(Comparison::Value));
+        let output = match &step.target {
+            Some(target) => target.run(invocation, returning, stage, folder)?,
+            None => folder.run(&invocation)?,
+        };
         let start = run.log.len();
         run.add_step(&output);
         run.executed = expected.is_some() && output.exit != Exit::NotStarted;
@@ -80,6 +84,17 @@ impl Running<'_> {
                 Outcome::Infrastructure => run.classify_as(by_message),
                 _ if output.exit == Exit::NotStarted => run.classify_as(found),
                 _ => run.compare_output(expected, output),
+            }
+            return Ok(());
+        }
+        if let Some(expected) = expected.as_ref().and_then(|expected| expected.value).filter(|_| step.target.is_some())
+        {
+            match remote::value(&output) {
+                Some(actual) => compare_values(expected, Ok(actual), run),
+                None => run.conclude(
+                    Outcome::Mismatch,
+                    format!("the built program {} and gave no result", ending(output.exit)),
+                ),
             }
             return Ok(());
         }

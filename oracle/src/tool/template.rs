@@ -4,7 +4,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-const BUILT_IN: &[&str] = &["source", "sources", "flags", "exe", "top", "renamed_top", "value_type", "version", "here"];
+const BUILT_IN: &[&str] =
+    &["source", "sources", "flags", "exe", "socket", "top", "renamed_top", "value_type", "version", "here"];
 
 /// `${name}` belongs to a shell, Tcl or make.
 static PLACEHOLDER: LazyLock<Regex> =
