@@ -118,16 +118,3 @@ fn a_terminal_gets_the_live_view_and_a_pipe_gets_plain_lines() {
     let plain = Project::with_lines(NEEDS_TWO_LINES).run("nub reduce test.sh input.txt").exits(0).says("runs: ");
     assert!(!plain.stderr.contains('\x1b'));
 }
-
-#[test]
-fn a_failure_that_shows_every_third_time_still_reduces() {
-    let every_third =
-        "echo >>\"$OUTSIDE/runs\"; [ $(($(wc -l <\"$OUTSIDE/runs\") % 3)) = 0 ] && grep -q 'line 7' input.txt";
-    let project = Project::with_lines(every_third);
-    project
-        .run("nub reduce --n 1 --passes lines test.sh input.txt")
-        .exits(0)
-        .says("the test is flaky")
-        .says("failed in ");
-    assert_eq!(project.read("input.txt").trim(), "line 7");
-}

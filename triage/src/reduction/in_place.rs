@@ -36,6 +36,12 @@ impl Disk {
         self.session.save(trace, state)
     }
 
+    /// Puts the original back and ends the reduction. Returns the trace, which is left whole.
+    pub(super) fn restore(&mut self, original: &Program) -> Result<PathBuf, store::Error> {
+        self.files.replace(original)?;
+        self.session.finish().map(|()| self.session.trace_path())
+    }
+
     pub(super) fn advance(&mut self, step: &Step, program: &Program) -> Result<(), store::Error> {
         self.session.append_step(step)?;
         self.files.replace(program)

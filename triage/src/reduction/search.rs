@@ -293,8 +293,13 @@ impl Search<'_> {
             Repetition::estimate(patience, || fails(self.questions.ask(original, None)))?;
         let seen = format!("the original failed in {failures} of {runs} more runs");
         let Some(repetition) = repetition else {
+            if let Some(disk) = self.progress.disk.as_mut().filter(|_| !self.progress.trace.steps.is_empty()) {
+                let trace = disk.restore(original)?;
+                let note = format!("the original is back in place; the unconfirmed steps are in {}", trace.display());
+                (self.progress.watch)(Event::Note(&note));
+            }
             let likely_causes = vec![
-                "the test or its tool changed during the reduction; the file now holds an unconfirmed step".to_owned(),
+                "the test or its tool changed during the reduction".to_owned(),
                 "the failure is very rare; a larger --retries makes nub more patient".to_owned(),
             ];
             return Err(

@@ -1,0 +1,40 @@
+//! Seeded trials of flaky tests: `cargo bench --bench flaky`.
+
+mod trials;
+
+use nub_model::Program;
+use nub_reducers::count_tokens;
+use trials::Simulated;
+
+const TRIALS: u64 = 100;
+/// Three places in two functions of the input.
+const NEEDS: &[&str] = &["2654435761u", "<<=", "*31"];
+
+fn main() {
+    let original = Program::single("input.c", include_bytes!("../examples/wrong-code/registers.c"));
+    let steady = Simulated::new(NEEDS, 1.0, 0.0, 0).reduce(&original, 1).expect("a steady test reduces");
+    let steady_tokens = count_tokens(&steady.program);
+    println!("steady: {} -> {steady_tokens} tokens in {} runs", count_tokens(&original), steady.counts.runs);
+
+    for (name, shows, false_yes) in [("2% false yes", 1.0, 0.02), ("shows 30%", 0.3, 0.0), ("both", 0.3, 0.02)] {
+        let (mut truly_failing, mut small, mut largest, mut runs) = (0, 0, 0, Vec::new());
+        for seed in 0..TRIALS {
+            let mut test = Simulated::new(NEEDS, shows, false_yes, seed);
+            let Ok(summary) = test.reduce(&original, 1).inspect_err(|error| println!("  seed {seed}: {error}")) else {
+                continue;
+            };
+            let tokens = count_tokens(&summary.program);
+            truly_failing += u32::from(test.truly_fails(&summary.program));
+            small += u32::from(tokens * 4 <= steady_tokens * 5);
+            largest = largest.max(tokens);
+            runs.push(summary.counts.runs);
+        }
+        runs.sort_unstable();
+        println!(
+            "{name}: of {TRIALS} trials, {} give a result, {truly_failing} truly fail and {small} are within 1.25 times \
+             the steady size; largest {largest} tokens, median {} runs",
+            runs.len(),
+            runs[runs.len() / 2],
+        );
+    }
+}
