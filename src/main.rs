@@ -6,6 +6,7 @@ mod doctor;
 mod executor;
 mod failure;
 mod init;
+mod manual;
 mod reduce;
 mod replay;
 mod terminal;
@@ -15,8 +16,8 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use clap::{Args, Parser, Subcommand};
-use nub_oracle::{ProfileError, Sandbox, SandboxOptions, Toolbox, interrupt};
+use clap::{Args, CommandFactory, Parser, Subcommand};
+use nub_oracle::{ProfileError, RemoteSession, Sandbox, SandboxOptions, Toolbox, interrupt};
 
 #[derive(Parser)]
 #[command(name = "nub", version, about, propagate_version = true)]
@@ -68,9 +69,16 @@ enum Command {
     Doctor(doctor::Arguments),
     /// Write a commented nub.toml
     Init,
+    /// Print a script that completes nub's commands in a shell
+    Completions(manual::CompletionArguments),
+    /// Write the man pages into a folder
+    Manual(manual::PageArguments),
     /// Run the tests that arrive on stdin, as one Slurm job
     #[command(hide = true)]
     Worker(executor::WorkerArguments),
+    /// Run one program through GDB, for a step with a `target`
+    #[command(hide = true)]
+    Remote { session: String },
 }
 
 fn main() -> ExitCode {
@@ -89,6 +97,9 @@ fn run(command: Command, global: &Global) -> anyhow::Result<ExitCode> {
         Command::Doctor(arguments) => doctor::run(&arguments, global),
         Command::Init => init::run(global),
         Command::Worker(arguments) => executor::serve(&arguments),
+        Command::Remote { session } => Ok(serde_json::from_str::<RemoteSession>(&session)?.run().into()),
+        Command::Completions(arguments) => manual::completions(&arguments, Cli::command()),
+        Command::Manual(arguments) => manual::pages(&arguments, Cli::command()),
     }
 }
 

@@ -4,8 +4,12 @@ mod reduce {
     mod command;
     mod compatibility;
     mod diagnosis;
+    mod embedded;
+    mod examples;
+    mod flaky;
     mod guards;
     mod hls;
+    mod manual;
     mod processes;
     mod profiles;
     mod replay;

@@ -62,6 +62,31 @@ table! {
     waived_warning: "clean" with "--waive return-type", "int f(void) {} int main(void) { f(); }";
 }
 
+/// docs/wrong-code.md lists these as getting through. When a guard learns one, move it to the table above.
+mod unguarded {
+    use super::check;
+
+    #[test]
+    fn kinds_are_those_that_the_manual_lists() {
+        let source = "int n; int next(void) { return ++n; }
+            void both(int *restrict p, int *restrict q) { *p = 1; *q = 1; }
+            struct { int a[2], b; } s;
+            int main(void) {
+              int *p = &n, *q = &n, *inner = s.a, unset[2], copy;
+              const int constant = one;
+              float real = 1;
+              void *volatile pun = &real;
+              *p = (*q)++;
+              n = 0;
+              *(int *)&constant = 1;
+              both(&copy, &copy);
+              if (sizeof(long) == 4 && unset[one] == 12345) copy = 2;
+              printf(\"%d %d %d\\n\", next() - next(), inner[2 * one], *(int *)pun);
+            }";
+        assert_eq!(check(source, "--data-model ilp32"), "clean: ");
+    }
+}
+
 #[test]
 fn a_top_function_gives_its_whole_value() {
     let project = Project::new();
