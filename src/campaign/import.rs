@@ -39,7 +39,7 @@ pub fn run(arguments: Arguments, global: &Global) -> Result<ExitCode> {
     let options =
         Options { campaign, tool: parts.next(), version: parts.next().filter(|version| !version.is_empty()), repeat };
     let store = Store::open_or_create(&global.store)?;
-    let summary = import(&store, &Catalog::default(), &files, &options).context("nothing was imported")?;
+    let summary = import(&store, &Catalog::new(global.toolbox()?), &files, &options).context("nothing was imported")?;
     if summary.assumed_passes > 0 {
         let logs = output::count(summary.assumed_passes, "log");
         output::note(&format!("note: {logs} with no exit status and no known message counted as passing"));

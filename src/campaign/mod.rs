@@ -1,10 +1,18 @@
 //! The commands that work on a campaign: many cases, tools and versions.
 
+mod bisect;
+pub mod blame;
 mod bugs;
 mod export;
+mod gc;
 mod import;
 mod listing;
 mod output;
+pub mod reduce;
+mod resources;
+mod run;
+pub mod target;
+mod triage;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -17,21 +25,33 @@ use nub_triage::campaign::{Catalog, Manifest, Results};
 
 use crate::Global;
 
-/// The exit code for a finding.
-const FOUND: u8 = 3;
-
 #[derive(Subcommand)]
 pub enum Command {
+    /// Run cases, or generated programs, on tools and their versions
+    Run(Box<run::Arguments>),
     /// Take in results made elsewhere: CSV, folders of logs, DejaGnu, lit
     Import(import::Arguments),
+    /// Reduce, blame and bisect what is worth it, to tell a campaign's bugs apart
+    Triage(Box<triage::Arguments>),
     /// List the bugs and estimate how many there are; show, merge, split or mark one
     Bugs(bugs::Arguments),
+    /// Find the versions or commits at which a failure starts and ends
+    Bisect(Box<bisect::Arguments>),
+    /// Find the pass behind a failure, and the first wrong value
+    Blame(Box<blame::Arguments>),
     /// Write out a stored case, or a bug's smallest one
     Export(export::Arguments),
+    /// Free the space taken by builds and the index; results stay
+    Gc,
 }
 
 pub fn run(command: Command, global: &Global) -> Result<ExitCode> {
     match command {
+        Command::Run(arguments) => run::run(*arguments, global),
+        Command::Triage(arguments) => triage::run(*arguments, global),
+        Command::Bisect(arguments) => bisect::run(&arguments, global),
+        Command::Blame(arguments) => blame::run(&arguments, global),
+        Command::Gc => gc::run(global),
         Command::Import(arguments) => import::run(arguments, global),
         Command::Bugs(arguments) => bugs::run(arguments, global),
         Command::Export(arguments) => export::run(arguments, global),
@@ -39,7 +59,7 @@ pub fn run(command: Command, global: &Global) -> Result<ExitCode> {
 }
 
 pub fn open(global: &Global) -> Result<Results> {
-    Ok(Results::load(Store::open(&global.store)?, Catalog::default())?)
+    Ok(Results::load(Store::open(&global.store)?, Catalog::new(global.toolbox()?))?)
 }
 
 /// How results are judged.
@@ -65,6 +85,6 @@ impl Judging {
             return ExitCode::SUCCESS;
         }
         output::note(&format!("new, back or unsorted: {}", ids.join(" ")));
-        ExitCode::from(FOUND)
+        ExitCode::from(crate::failure::FINDING)
     }
 }

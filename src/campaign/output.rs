@@ -6,11 +6,8 @@ use anyhow::Result;
 use serde::Serialize;
 
 use crate::Global;
-
-/// Control characters would be obeyed by a terminal.
-fn printable(text: &str) -> String {
-    text.replace(|letter: char| letter.is_control() && !matches!(letter, '\n' | '\t'), "\u{fffd}")
-}
+use crate::terminal::printable;
+pub use crate::terminal::say as note;
 
 /// Prints a command's result: `value` with `--json`, else `text`. A reader that has left, such as `head`, is no error.
 pub fn result(global: &Global, value: &impl Serialize, text: impl FnOnce() -> String) -> Result<()> {
@@ -23,10 +20,6 @@ pub fn result(global: &Global, value: &impl Serialize, text: impl FnOnce() -> St
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
         _ => Ok(()),
     }
-}
-
-pub fn note(text: &str) {
-    let _ = writeln!(io::stderr(), "{}", printable(text));
 }
 
 pub fn count(number: usize, noun: &str) -> String {

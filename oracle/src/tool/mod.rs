@@ -146,6 +146,11 @@ impl Tool {
         tool
     }
 
+    /// The step in which a run of this tool ended.
+    pub fn last_step(&self, run: &Run) -> Option<&str> {
+        Some(&self.profile().steps.get(run.times.len().checked_sub(1)?)?.name)
+    }
+
     /// Whether [`Tool::in_build`] changes what is run.
     pub fn mentions_build(&self) -> bool {
         let Profile { environment, files, steps, .. } = self.profile();

@@ -8,6 +8,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use nub_model::Digest;
 use serde::{Deserialize, Serialize};
 
+use super::builds::size_below;
 use super::pack::PackWriter;
 use super::{Blob, Record, Store, StoreError, at, lock};
 
@@ -63,6 +64,15 @@ impl Store {
         let path = self.journal_folder().join(format!("{name}.partial"));
         let file = File::create_new(&path).map_err(at(&path))?;
         Ok(Batch { pack: PackWriter::new(self, &name), path, file, _turn: turn })
+    }
+
+    /// Returns the bytes freed. A batch that is under way has already done this.
+    pub(super) fn discard_abandoned_batches(&self) -> Result<u64, StoreError> {
+        let Some(_turn) = lock(&self.journal_folder().join("batch.lock"), false)? else { return Ok(0) };
+        let abandoned = self.files_ending("partial")?;
+        let bytes = abandoned.iter().map(|path| size_below(path) + size_below(&path.with_extension("pack"))).sum();
+        abandoned.iter().for_each(|path| discard(path));
+        Ok(bytes)
     }
 
     fn files_ending(&self, extension: &str) -> Result<Vec<PathBuf>, StoreError> {

@@ -2,6 +2,8 @@
 //!
 //! Each process writes files of its own, so commands can run side by side, and nothing is ever rewritten.
 
+mod builds;
+mod garbage;
 mod index;
 mod journal;
 mod pack;
@@ -11,6 +13,8 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+pub use builds::Builds;
+pub use garbage::{Collected, collect_garbage};
 pub use index::Index;
 pub use journal::{Batch, Entry, History, Writer};
 pub use pack::Blob;
@@ -73,9 +77,13 @@ impl Store {
         Self::open(root)
     }
 
-    /// A folder for what can be made again, such as builds of a compiler.
-    pub fn cache_folder(&self, name: &str) -> PathBuf {
-        self.root.join("cache").join(name)
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// Where the trace that ends in a reduced case is kept.
+    pub fn trace_path(&self, reduced: nub_model::Digest) -> PathBuf {
+        self.root.join("traces").join(format!("{reduced:.16}.jsonl"))
     }
 
     fn journal_folder(&self) -> PathBuf {
@@ -84,7 +92,7 @@ impl Store {
 }
 
 /// Takes an exclusive lock, which ends with the file or the process. `None` means that another holds it.
-pub fn lock(path: &Path, wait: bool) -> Result<Option<File>, StoreError> {
+fn lock(path: &Path, wait: bool) -> Result<Option<File>, StoreError> {
     use rustix::fs::FlockOperation::{LockExclusive, NonBlockingLockExclusive};
     let file = File::options().create(true).append(true).open(path).map_err(at(path))?;
     match rustix::fs::flock(&file, if wait { LockExclusive } else { NonBlockingLockExclusive }) {

@@ -34,6 +34,9 @@ pub struct Case {
     pub directives: Vec<StoredFile>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub flags: Vec<String>,
+    /// The function whose value is the result, in place of the profile's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub top: Option<String>,
     /// The case that this one was reduced from. Such a case is evidence, and is not counted in the campaign.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reduced_from: Option<Digest>,
@@ -96,6 +99,9 @@ pub struct Observation {
     pub expected: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub actual: Option<String>,
+    /// The program was running when this was seen.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub executed: bool,
     /// The test suite expects this test to fail.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub xfail: bool,
@@ -149,6 +155,14 @@ pub enum Fact {
     },
     Pass {
         name: String,
+    },
+    /// An earlier pass without which a crash does not happen.
+    EnabledBy {
+        name: String,
+    },
+    /// The first wrong value and its source line, in words.
+    WrongValue {
+        text: String,
     },
     /// The fewest flags that show the failure.
     Flags {

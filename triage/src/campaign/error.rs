@@ -15,6 +15,13 @@ pub enum CampaignError {
     /// The request does not fit what the store holds.
     #[error("{0}")]
     Refused(String),
+    /// The program does not fail, or not as it should.
+    #[error(transparent)]
+    Unfit(#[from] nub_oracle::Refusal),
+    #[error(transparent)]
+    Profile(#[from] nub_oracle::ProfileError),
+    #[error(transparent)]
+    Reduction(crate::reduction::Error),
     #[error(transparent)]
     Store(#[from] StoreError),
     #[error(transparent)]
@@ -28,5 +35,15 @@ impl CampaignError {
 
     pub(crate) fn io(path: &Path) -> impl Fn(io::Error) -> Self {
         move |cause| Self::Io { path: path.to_owned(), cause }
+    }
+}
+
+impl From<crate::reduction::Error> for CampaignError {
+    fn from(error: crate::reduction::Error) -> Self {
+        match error {
+            crate::reduction::Error::Refused(refusal) => Self::Unfit(refusal),
+            crate::reduction::Error::Oracle(error) => Self::Oracle(error),
+            other => Self::Reduction(other),
+        }
     }
 }

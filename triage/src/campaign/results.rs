@@ -12,6 +12,9 @@ use nub_store::campaign::{
 
 use super::{CampaignError, Catalog, reading};
 
+/// Starts the name of a program that is known by its name and not by its text.
+pub(crate) const IMPORTED: &str = "name:";
+
 #[derive(Clone, Debug)]
 pub struct ReadRun {
     /// When it was recorded, in microseconds since 1970.
@@ -66,7 +69,7 @@ impl Results {
             decisions: Vec::new(),
             warnings: history.damage.iter().map(ToString::to_string).collect(),
         };
-        let runs = results.absorb(history.entries)?;
+        let runs = results.absorb(history.entries);
         let pending: Vec<_> = runs.iter().map(|(_, run)| results.pending(run)).collect();
         let (readings, damage) = reading::read_all(&results.store, &pending);
         results.warnings.extend(damage.iter().map(ToString::to_string));
@@ -75,12 +78,12 @@ impl Results {
     }
 
     /// Files all but the runs, which are returned to be read.
-    fn absorb(&mut self, entries: Vec<Entry>) -> Result<Vec<(u64, Run)>, CampaignError> {
+    fn absorb(&mut self, entries: Vec<Entry>) -> Vec<(u64, Run)> {
         let (mut runs, mut findings) = (Vec::new(), Vec::new());
         for Entry { at, record } in entries {
             match record {
                 Record::Case(case) => {
-                    self.classifier(&case.tool)?;
+                    self.classifier(&case.tool);
                     case.sources.iter().chain(&case.directives).for_each(|file| self.writer.reuse(&file.content));
                     match self.dossiers.get_mut(&case.id) {
                         Some(known) if known.case.sources.is_empty() => known.case = case,
@@ -104,7 +107,7 @@ impl Results {
         if orphans > 0 {
             self.warnings.push(format!("{orphans} runs are left out, because the records of their cases are lost"));
         }
-        Ok(runs)
+        runs
     }
 
     fn pending<'a>(&'a self, run: &'a Run) -> reading::Pending<'a> {
@@ -117,19 +120,19 @@ impl Results {
         }
     }
 
-    pub(crate) fn classifier(&mut self, tool: &str) -> Result<&Classifier, CampaignError> {
+    pub(crate) fn classifier(&mut self, tool: &str) -> &Classifier {
         if !self.classifiers.contains_key(tool) {
-            let classifier = self.catalog.classifier(tool)?;
+            let classifier = self.catalog.classifier(tool);
             let fingerprint = classifier.fingerprint();
             self.classifiers.insert(tool.to_owned(), (classifier, fingerprint));
         }
-        Ok(&self.classifiers[tool].0)
+        &self.classifiers[tool].0
     }
 
     /// Writes records to the disk, and takes them in.
     pub(crate) fn record(&mut self, records: Vec<Record>) -> Result<(), CampaignError> {
         let entries = self.writer.append(records)?;
-        for (at, run) in self.absorb(entries)? {
+        for (at, run) in self.absorb(entries) {
             let (seen, (classifier, _)) = self.pending(&run);
             let reading = Arc::new(reading::read(classifier, seen, &self.log(&run)?));
             self.file(ReadRun { at, run, reading });
@@ -143,6 +146,11 @@ impl Results {
 
     pub fn put(&mut self, bytes: &[u8]) -> Result<Blob, CampaignError> {
         Ok(self.writer.put(bytes)?)
+    }
+
+    /// All that is known of a failure, oldest first.
+    pub fn facts(&self, failure: &FailureRef) -> Vec<Fact> {
+        self.dossiers.get(&failure.case).iter().flat_map(|dossier| dossier.facts(&failure.version)).cloned().collect()
     }
 
     pub fn store(&self) -> &Store {
@@ -164,6 +172,15 @@ impl Results {
 
     pub fn log(&self, run: &Run) -> Result<Vec<u8>, CampaignError> {
         Ok(run.seen.log.as_ref().map_or(Ok(Vec::new()), |log| self.store.read(log))?)
+    }
+
+    /// The commits that are known to correct or to introduce some failure.
+    pub fn turning_points(&self) -> Vec<String> {
+        let commits = self.dossiers.values().flat_map(|dossier| &dossier.findings).filter_map(|finding| match &finding.fact {
+            Fact::Fixed { commit } | Fact::Introduced { commit } => commit.clone(),
+            _ => None,
+        });
+        Vec::from_iter(commits.collect::<std::collections::BTreeSet<_>>())
     }
 
     /// A case's sources, then its directives.

@@ -8,7 +8,7 @@ use nub_signatures::Classification;
 use nub_store::campaign::{Batch, Case, Observation, Record, Run, Store, StoredFile};
 
 use super::{Options, Row, Summary};
-use crate::campaign::results::case_id;
+use crate::campaign::results::{IMPORTED, case_id};
 use crate::campaign::{CampaignError, Catalog, Results, files, reading};
 
 type RunKey = (Digest, String, Option<String>);
@@ -87,7 +87,7 @@ impl<'a> Intake<'a> {
 
     fn read(&mut self, tool: &str, run: &Run) -> Result<Classification, CampaignError> {
         let log = self.stored.log(run)?;
-        Ok(reading::read(self.stored.classifier(tool)?, &run.seen, &log))
+        Ok(reading::read(self.stored.classifier(tool), &run.seen, &log))
     }
 
     /// Whether `new` says more than `old` about the same run. If they disagree, that is an error.
@@ -131,7 +131,7 @@ impl<'a> Intake<'a> {
             .campaign
             .as_ref()
             .map_or_else(|| row.case.clone(), |campaign| format!("{campaign}/{}", row.case));
-        let program = format!("name:{name}");
+        let program = format!("{IMPORTED}{name}");
         let directives =
             row.directives.iter().map(|path| self.store_files(path)).collect::<Result<Vec<_>, _>>()?.concat();
         let id = case_id(&program, &row.tool, &row.flags, &directives);
@@ -152,7 +152,7 @@ impl<'a> Intake<'a> {
             }
         }
         let (tool, flags) = (row.tool.clone(), row.flags.clone());
-        let case = Case { id, name, program, tool, sources, directives, flags, reduced_from: None, recipe: None };
+        let case = Case { id, name, program, tool, sources, directives, flags, top: None, reduced_from: None, recipe: None };
         self.cases.insert(id, (case, row.place.clone()));
         Ok(id)
     }

@@ -38,6 +38,8 @@ impl Describer<'_> {
             symptoms().filter_map(|symptom| symptom.clues.values.get(&clue)).find(|value| !value.is_empty()).cloned()
         };
         let clue = |wanted| clue(wanted).filter(|_| !group.unsorted);
+        let facts_of = |member: &&Member| self.table.rows[member.row].dossier.facts(&self.table.versions[member.version]).rev();
+        let facts = || members.iter().filter(|_| !group.unsorted).flat_map(facts_of);
         let newest = members.iter().rev().max_by_key(|member| member.version).unwrap_or(&members[0]);
         let latest = &self.grouping.symptoms[newest.symptom];
         let ribbon = self.ribbon(&members);
@@ -69,6 +71,8 @@ impl Describer<'_> {
             introducing_commit: clue(Clue::Introduced),
             correcting_commit: clue(Clue::Fixed),
             pass: latest.signature.pass.clone().or_else(|| clue(Clue::Pass)),
+            enabled_by: facts().find_map(|fact| if let Fact::EnabledBy { name } = fact { Some(name.clone()) } else { None }),
+            first_wrong_value: facts().find_map(|fact| if let Fact::WrongValue { text } = fact { Some(text.clone()) } else { None }),
             minimal_flags: clue(Clue::Flags),
             trigger: clue(Clue::Trigger),
             cases: members.iter().map(|member| member.row).collect::<BTreeSet<_>>().len(),
@@ -174,7 +178,9 @@ impl Describer<'_> {
         let (case, version, curve) = candidates.iter().copied().min_by_key(order).unwrap_or(candidates[0]);
         let read = self.results.run(case.id, &self.table.versions[version]);
         let seen = read.map(|read| read.run.seen.clone()).unwrap_or_default();
-        let time = UNIX_EPOCH + Duration::from_micros(read.map_or(0, |read| read.at));
+        // A reduction that was interrupted has no run of its own.
+        let dated = read.or_else(|| self.results.run(case.reduced_from?, &self.table.versions[version]));
+        let time = UNIX_EPOCH + Duration::from_micros(dated.map_or(0, |read| read.at));
         Example {
             case: case.name.clone(),
             case_id: case.id,
@@ -182,6 +188,7 @@ impl Describer<'_> {
             bytes: size(case),
             reduced: case.reduced_from.is_some(),
             reduction_curve: curve.to_vec(),
+            trace: case.reduced_from.map(|_| self.results.store().trace_path(case.id)).filter(|path| path.exists()),
             flags: case.flags.clone(),
             command: seen.command,
             expected: seen.expected,

@@ -123,6 +123,10 @@ pub struct Bug {
     pub introducing_commit: Option<String>,
     pub correcting_commit: Option<String>,
     pub pass: Option<String>,
+    /// For a crash, an earlier pass that sets it up.
+    pub enabled_by: Option<String>,
+    /// In words, with its source line.
+    pub first_wrong_value: Option<String>,
     pub minimal_flags: Option<String>,
     pub trigger: Option<String>,
     pub cases: usize,
@@ -176,6 +180,8 @@ pub struct Example {
     pub reduced: bool,
     /// Tool runs, and tokens left.
     pub reduction_curve: Vec<(u64, usize)>,
+    /// For `nub replay`.
+    pub trace: Option<std::path::PathBuf>,
     pub flags: Vec<String>,
     pub command: Option<String>,
     pub expected: Option<String>,

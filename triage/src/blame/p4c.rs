@@ -1,0 +1,51 @@
+//! p4c's crashes name no pass, but its pass manager logs each one that it starts.
+
+use std::sync::LazyLock;
+
+use nub_model::OracleError;
+use regex::Regex;
+
+use super::{Culprit, Inquiry, Questioning, words};
+use crate::experiment::Sighting;
+
+pub(super) const METHOD: &str = "--exclude*Passes";
+
+/// Groups 1 and 2 are the manager and the pass.
+static INVOKING: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?m)(\S+) invoking (\S.*?)\s*$").expect("valid pattern"));
+
+/// The passes that the front end and the mid end start themselves, each with the option that excludes it.
+fn started(questioning: &Questioning) -> Result<Vec<(&'static str, String)>, OracleError> {
+    if !questioning.experiment.program.files.iter().any(|file| file.path.extension().is_some_and(|ending| ending == "p4")) {
+        return Ok(Vec::new());
+    }
+    let listing = questioning.listing("-T pass_manager:1")?;
+    let passes = INVOKING.captures_iter(&listing).filter_map(|found| {
+        let option = match &found[1] {
+            "FrontEnd" => "--excludeFrontendPasses",
+            manager if manager.ends_with("MidEnd") => "--excludeMidendPasses",
+            _ => return None,
+        };
+        Some((option, found[2].to_owned()))
+    });
+    Ok(passes.collect())
+}
+
+/// A wrong result shows after the last pass, which is not to blame for that.
+pub(super) fn crashing_pass(questioning: &Questioning) -> Result<Option<String>, OracleError> {
+    let stops_the_compiler = questioning.pin.outcome != nub_model::Outcome::Mismatch;
+    Ok(if stops_the_compiler { started(questioning)?.pop().map(|(_, pass)| pass) } else { None })
+}
+
+/// Later passes rely on earlier ones, so they are excluded one at a time, latest first.
+pub(super) fn inquire(questioning: &Questioning, crashing: Option<&str>) -> Result<Inquiry, OracleError> {
+    let passes = started(questioning)?;
+    let mut tried = std::collections::BTreeSet::new();
+    for (option, name) in passes.iter().rev().filter(|pass| Some(pass.1.as_str()) != crashing && tried.insert(*pass)) {
+        let excluding = [words(option), vec![name.clone()]].concat();
+        if questioning.with(&excluding)? == Sighting::Passes {
+            return Ok(Inquiry::Found(Culprit { name: name.clone(), method: METHOD, sides: Some([excluding, Vec::new()]) }));
+        }
+    }
+    Ok(if passes.is_empty() { Inquiry::NotThisTool } else { Inquiry::NoPassMatters })
+}
