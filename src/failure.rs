@@ -3,6 +3,7 @@
 use std::process::ExitCode;
 
 use nub_oracle::{Refusal, interrupt};
+use nub_triage::campaign::CampaignError;
 use nub_triage::reduction;
 use serde_json::json;
 
@@ -21,7 +22,10 @@ pub struct Usage(pub String);
 pub fn report(error: &anyhow::Error, global: &crate::Global) -> ExitCode {
     let refusal = error.chain().find_map(|cause| match cause.downcast_ref() {
         Some(reduction::Error::Refused(refusal)) => Some(refusal),
-        _ => cause.downcast_ref::<Refusal>(),
+        _ => match cause.downcast_ref() {
+            Some(CampaignError::Unfit(refusal)) => Some(refusal),
+            _ => cause.downcast_ref::<Refusal>(),
+        },
     });
     let Refusal { log, likely_causes, .. } = refusal.cloned().unwrap_or_default();
     let message = if interrupt::signal().is_some() { "interrupted".to_owned() } else { format!("{error:#}") };

@@ -87,14 +87,23 @@ pub fn run(arguments: &Arguments, global: &Global) -> Result<ExitCode> {
         Some(history) => among_commits(arguments, history, &workbench, &suspects, stored)?,
         None => {
             let lead = |place: usize| stored.map(|(lab, leads)| (lab, &leads[place]));
-            let stories = suspects.iter().enumerate().map(|(place, suspect)| among_versions(&suspect.experiment, lead(place), test, global));
+            let stories = suspects
+                .iter()
+                .enumerate()
+                .map(|(place, suspect)| among_versions(&suspect.experiment, lead(place), test, global));
             (stories.collect::<Result<Vec<_>>>()?, 0)
         }
     };
     print(&names, answers, workbench.runs(), builds, global)
 }
 
-fn print(names: &[String], answers: Vec<Result<Answer, Refusal>>, runs: u64, builds: u64, global: &Global) -> Result<ExitCode> {
+fn print(
+    names: &[String],
+    answers: Vec<Result<Answer, Refusal>>,
+    runs: u64,
+    builds: u64,
+    global: &Global,
+) -> Result<ExitCode> {
     if answers.iter().all(Result::is_err) {
         return Err(answers.into_iter().find_map(Result::err).unwrap_or_default().into());
     }
@@ -115,9 +124,16 @@ fn print(names: &[String], answers: Vec<Result<Answer, Refusal>>, runs: u64, bui
     Ok(ExitCode::SUCCESS)
 }
 
-fn among_versions(experiment: &Experiment, stored: Option<(&Lab, &Lead)>, test: &TestArguments, global: &Global) -> Result<Result<Answer, Refusal>> {
+fn among_versions(
+    experiment: &Experiment,
+    stored: Option<(&Lab, &Lead)>,
+    test: &TestArguments,
+    global: &Global,
+) -> Result<Result<Answer, Refusal>> {
     let Harness::Tool(own, _) = &experiment.harness else {
-        return Err(Usage("a command or a script has no versions; give --tool NAME, or --repo and --build".to_owned()).into());
+        return Err(
+            Usage("a command or a script has no versions; give --tool NAME, or --repo and --build".to_owned()).into()
+        );
     };
     let tools = super::run::installed_versions(&global.toolbox()?, own.name())?;
     let is_pinned = stored.is_some() || test.meaning.tool.as_ref().is_some_and(|spec| spec.contains('@'));
@@ -174,19 +190,28 @@ fn among_commits(
     if found.is_cut_short {
         anyhow::bail!("the budget ended the search; the builds are kept, so the same command goes further");
     }
-    Ok((suspects.iter().enumerate().map(|(place, suspect)| commit_answer(place, suspect, &found)).collect(), found.builds))
+    Ok((
+        suspects.iter().enumerate().map(|(place, suspect)| commit_answer(place, suspect, &found)).collect(),
+        found.builds,
+    ))
 }
 
 fn commit_answer(place: usize, suspect: &Suspect, found: &Bisection) -> Result<Answer, Refusal> {
     let turn = |end| found.turns.get(&(place, end));
     let Some(pin) = suspect.pin.get().filter(|_| turn(End::Introduced).or(turn(End::Fixed)).is_some()) else {
         let Run { outcome, signature, log, .. } = suspect.first_run.get().cloned().unwrap_or_default();
-        let reason = format!("the failure shows at neither end, nor at the commits tried between (first outcome: {outcome} {})", signature.title);
+        let reason = format!(
+            "the failure shows at neither end, nor at the commits tried between (first outcome: {outcome} {})",
+            signature.title
+        );
         let likely_causes = vec!["it fails in a short stretch only; name a commit there with --failing".to_owned()];
         return Err(Refusal { reason: reason.replace(" )", ")"), log, likely_causes, may_be_flaky: false });
     };
-    let mut answer = Answer { json: json!({"failure": pin.to_string()}), rows: vec![vec!["failure".to_owned(), pin.to_string()]] };
-    for (end, name, outside) in [(End::Introduced, "introduced", "it already fails at --from"), (End::Fixed, "fixed", "it still fails at --to")] {
+    let mut answer =
+        Answer { json: json!({"failure": pin.to_string()}), rows: vec![vec!["failure".to_owned(), pin.to_string()]] };
+    for (end, name, outside) in
+        [(End::Introduced, "introduced", "it already fails at --from"), (End::Fixed, "fixed", "it still fails at --to")]
+    {
         answer.json[name] = Value::Null;
         let text = match turn(end) {
             None => continue,
@@ -199,7 +224,10 @@ fn commit_answer(place: usize, suspect: &Suspect, found: &Bisection) -> Result<A
                 answer.json[format!("{name}_among")] = json!({"commits": commits, "or_outside": or_outside});
                 let (first, last) = (&commits[0], &commits[commits.len() - 1]);
                 let beyond = if *or_outside { ", or outside the range" } else { "" };
-                format!("one of {} from {first:.12} to {last:.12}{beyond}; they do not build, or fail in another way", count(commits.len(), "commit"))
+                format!(
+                    "one of {} from {first:.12} to {last:.12}{beyond}; they do not build, or fail in another way",
+                    count(commits.len(), "commit")
+                )
             }
         };
         answer.rows.push(vec![name.to_owned(), text]);

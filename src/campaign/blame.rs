@@ -5,10 +5,10 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::Args;
-use nub_triage::blame::invariants::{self, Inspection};
+use nub_triage::blame::invariants::{self, BreaksInvariant, Inspection};
 use nub_triage::blame::{Blame, Questioning, first_failure};
 use nub_triage::campaign::investigation;
-use nub_triage::experiment::{Experiment, Harness};
+use nub_triage::experiment::{Experiment, Harness, Workbench};
 use serde::Serialize;
 
 use super::output::{count, table};
@@ -59,7 +59,21 @@ impl Varying {
     }
 }
 
-pub fn check_runs_the_program(harness: &Harness) -> Result<(), Usage> {
+/// The oracle of `nub reduce --invariants`.
+pub fn invariant_oracle<'a>(
+    workbench: &'a Workbench,
+    paths: &[PathBuf],
+    test: &TestArguments,
+    varying: &Varying,
+    global: &Global,
+) -> Result<BreaksInvariant<'a>> {
+    let (script, files) = target::script_and_files(paths, test)?;
+    let experiment = target::experiment(workbench, script, files, test, global)?;
+    check_runs_the_program(&experiment.harness)?;
+    Ok(BreaksInvariant::new(experiment, varying.good_runs.into()))
+}
+
+fn check_runs_the_program(harness: &Harness) -> Result<(), Usage> {
     match harness {
         Harness::Tool(..) => Ok(()),
         Harness::Command(_, options) if options.wrong_code => Ok(()),

@@ -15,9 +15,16 @@ use crate::test_arguments::TestArguments;
 use crate::{Global, terminal};
 
 /// Also returns the number of tool runs.
-pub fn run(id: &Path, test: &TestArguments, options: &Options, watch: &mut dyn FnMut(Event), global: &Global) -> Result<(Reduced, u64)> {
+pub fn run(
+    id: &Path,
+    test: &TestArguments,
+    options: &Options,
+    watch: &mut dyn FnMut(Event),
+    global: &Global,
+) -> Result<(Reduced, u64)> {
     let jobs = options.settings.jobs;
-    let sandbox = global.sandbox(nub_oracle::SandboxOptions { jobs, memory: test.meaning.memory, ..Default::default() })?;
+    let sandbox =
+        global.sandbox(nub_oracle::SandboxOptions { jobs, memory: test.meaning.memory, ..Default::default() })?;
     let workbench = Workbench::new(sandbox, test.pin_options()?, jobs, options.budget)?;
     let (lab, overview) = target::lab(&workbench, global)?;
     let lead = target::lead(&lab, &overview, id, test)?;
@@ -30,7 +37,10 @@ pub fn print(reduced: &Reduced, runs: u64, global: &Global) -> Result<ExitCode> 
     let size = |program| json!({"tokens": count_tokens(program), "bytes": nub_model::Program::byte_count(program)});
     let (before, after) = (size(&summary.trace.original), size(&summary.program));
     let rows = [
-        ("result", Some(format!("{}: {} -> {} tokens in {runs} tool runs", case.name, before["tokens"], after["tokens"]))),
+        (
+            "result",
+            Some(format!("{}: {} -> {} tokens in {runs} tool runs", case.name, before["tokens"], after["tokens"])),
+        ),
         ("failure", summary.failure.clone()),
         ("flags", Some(case.flags.join(" ")).filter(|flags| !flags.is_empty())),
         ("trigger", trigger.as_ref().map(|rewrites| rewrites.join(", "))),
@@ -43,6 +53,8 @@ pub fn print(reduced: &Reduced, runs: u64, global: &Global) -> Result<ExitCode> 
         "case": case.name, "case_id": case.id, "finished": finished, "before": before, "after": after, "tool_runs": runs,
         "failure": summary.failure, "flags": case.flags, "trigger": trigger, "other_failures": filed,
     });
-    output::result(global, &document, || format!("{}\n\n{}", terminal::listing(&summary.program), output::table(&rows)))?;
+    output::result(global, &document, || {
+        format!("{}\n\n{}", terminal::listing(&summary.program), output::table(&rows))
+    })?;
     Ok(ExitCode::SUCCESS)
 }

@@ -15,7 +15,14 @@ use crate::Global;
 #[derive(Args)]
 pub struct Effort {
     /// Runs at once [default: all cores]
-    #[arg(short = 'n', long = "n", visible_alias = "jobs", short_alias = 'j', value_name = "N", help_heading = "Limits")]
+    #[arg(
+        short = 'n',
+        long = "n",
+        visible_alias = "jobs",
+        short_alias = 'j',
+        value_name = "N",
+        help_heading = "Limits"
+    )]
     #[arg(value_parser = clap::value_parser!(u16).range(1..=1024))]
     jobs: Option<u16>,
     /// Stop after this many tool runs, or this long: 200, 90s, 2h
@@ -52,7 +59,11 @@ impl RunLimits {
     pub fn workbench(&self, global: &Global) -> Result<Workbench> {
         let waived = self.waive.iter().map(|name| name.trim_start_matches("-W").to_owned()).collect();
         let guards = GuardOptions { waived, run_limit: self.timeout, ..GuardOptions::default() };
-        self.effort.workbench(PinOptions { timeout: self.timeout, guards, ..PinOptions::default() }, self.memory, global)
+        self.effort.workbench(
+            PinOptions { timeout: self.timeout, guards, ..PinOptions::default() },
+            self.memory,
+            global,
+        )
     }
 }
 

@@ -66,7 +66,9 @@ pub struct Arguments {
 pub fn run(arguments: Arguments, global: &Global) -> Result<ExitCode> {
     let (manifest, toolbox) = (arguments.judging.manifest()?, global.toolbox()?);
     let tools = tools(&toolbox, &arguments.tool)?;
-    if let Some(plain) = tools.iter().flatten().find(|tool| arguments.random_directives && tool.profile().random.is_none()) {
+    if let Some(plain) =
+        tools.iter().flatten().find(|tool| arguments.random_directives && tool.profile().random.is_none())
+    {
         bail!("the profile of {} has no `random` table to draw directives from", plain.name());
     }
     let generator = arguments.generator(&tools[0][0])?;
@@ -77,11 +79,13 @@ pub fn run(arguments: Arguments, global: &Global) -> Result<ExitCode> {
     let origins = paths.iter().map(|path| Origin::Path(path)).chain(generated);
 
     let flags = Some(arguments.flags).filter(|flags| !flags.is_empty());
-    let campaign = Campaign { tools, flags, top: arguments.top.map(|top| top.0), random_directives: arguments.random_directives };
+    let campaign =
+        Campaign { tools, flags, top: arguments.top.map(|top| top.0), random_directives: arguments.random_directives };
     let workbench = arguments.limits.workbench(global)?;
     let lab = Lab::new(&workbench, Results::load(Store::open_or_create(&global.store)?, Catalog::new(toolbox))?);
     let display = Display::new(total)?;
-    let watch = |case: &Case, tool: &Tool, read: &ReadRun, progress: &Progress| display.show(case, tool, read, progress);
+    let watch =
+        |case: &Case, tool: &Tool, read: &ReadRun, progress: &Progress| display.show(case, tool, read, progress);
     let progress = running::run(&lab, &campaign, origins, &watch);
     display.bar.finish_and_clear();
     let progress = progress?;
@@ -89,7 +93,10 @@ pub fn run(arguments: Arguments, global: &Global) -> Result<ExitCode> {
     output::result(global, &progress, || summary(&progress))?;
     if let Some(lost) = progress.outcomes.get(&Outcome::Infrastructure) {
         progress.abandoned.iter().for_each(|(tool, cause)| output::note(&format!("error: gave up on {tool}: {cause}")));
-        output::note(&format!("error: {} gave no verdict; the same command tries again", output::count(*lost as usize, "run")));
+        output::note(&format!(
+            "error: {} gave no verdict; the same command tries again",
+            output::count(*lost as usize, "run")
+        ));
         return Ok(ExitCode::FAILURE);
     }
     let overview = Overview::new(&lab.results(), &manifest);
@@ -100,7 +107,9 @@ impl Arguments {
     fn generator(&self, tool: &Tool) -> Result<Option<Generator>, Usage> {
         let Some(command) = self.generate.clone() else { return Ok(None) };
         if !command.contains("{seed}") {
-            return Err(Usage("--generate needs {seed} in its command, so that each case can be made again".to_owned()));
+            return Err(Usage(
+                "--generate needs {seed} in its command, so that each case can be made again".to_owned(),
+            ));
         }
         let usual = || tool.known_good().files[0].path.extension().map(|ending| ending.to_string_lossy().into_owned());
         let ending = self.ending.clone().or_else(usual).unwrap_or_else(|| "c".to_owned());
@@ -114,7 +123,9 @@ impl Arguments {
 /// The versions of each tool, without repeats.
 fn tools(toolbox: &Toolbox, specs: &[String]) -> Result<Vec<Vec<Tool>>> {
     let mut by_name = BTreeMap::<String, Vec<Tool>>::new();
-    for tool in specs.iter().map(|spec| installed_versions(toolbox, spec)).collect::<Result<Vec<_>>>()?.into_iter().flatten() {
+    for tool in
+        specs.iter().map(|spec| installed_versions(toolbox, spec)).collect::<Result<Vec<_>>>()?.into_iter().flatten()
+    {
         let versions = by_name.entry(tool.name().to_owned()).or_default();
         if versions.iter().all(|known| known.version() != tool.version()) {
             versions.push(tool);
@@ -125,7 +136,8 @@ fn tools(toolbox: &Toolbox, specs: &[String]) -> Result<Vec<Vec<Tool>>> {
 
 /// A version that is listed but absent is left out with a note, unless that leaves none.
 pub fn installed_versions(toolbox: &Toolbox, spec: &str) -> Result<Vec<Tool>> {
-    let (installed, absent): (Vec<_>, Vec<_>) = toolbox.versions(spec)?.into_iter().partition(|tool| tool.check_installed().is_ok());
+    let (installed, absent): (Vec<_>, Vec<_>) =
+        toolbox.versions(spec)?.into_iter().partition(|tool| tool.check_installed().is_ok());
     for lack in absent.iter().filter_map(|tool| tool.check_installed().err()) {
         if installed.is_empty() {
             return Err(lack.into());
@@ -140,8 +152,13 @@ fn outcomes(progress: &Progress) -> String {
 }
 
 fn summary(progress: &Progress) -> String {
-    let known = if progress.already_done > 0 { format!(", and {} already done", progress.already_done) } else { String::new() };
-    let next = if progress.budget_spent { "The budget is spent; the same command goes on." } else { "`nub bugs` lists the bugs." };
+    let known =
+        if progress.already_done > 0 { format!(", and {} already done", progress.already_done) } else { String::new() };
+    let next = if progress.budget_spent {
+        "The budget is spent; the same command goes on."
+    } else {
+        "`nub bugs` lists the bugs."
+    };
     format!("{}{known}: {}. {next}", output::count(progress.runs as usize, "run"), outcomes(progress))
 }
 
@@ -166,7 +183,12 @@ impl Display {
         if is_notable && announced.insert(format!("{} {title}", tool.name())) {
             self.bar.suspend(|| output::note(&format!("{} on {tool}: {outcome}: {title}", case.name)));
         } else if self.bar.is_hidden() && last_line.elapsed() >= HEARTBEAT {
-            output::note(&format!("{}/{} runs: {}", self.bar.position(), self.bar.length().unwrap_or(0), outcomes(progress)));
+            output::note(&format!(
+                "{}/{} runs: {}",
+                self.bar.position(),
+                self.bar.length().unwrap_or(0),
+                outcomes(progress)
+            ));
             *last_line = Instant::now();
         }
     }

@@ -60,11 +60,15 @@ pub fn run(arguments: Arguments, global: &Global) -> Result<ExitCode> {
     let range = history.as_ref().map(|history| Range::open(history, &workbench)).transpose()?;
     let failing: BTreeSet<_> = before.groups().filter(|bug| chosen(bug)).map(|bug| bug.tool.as_str()).collect();
     if range.is_some() && failing.len() > 1 {
-        return Err(Usage(format!("say with --tool whose history this is: {}", Vec::from_iter(failing).join(" or "))).into());
+        return Err(
+            Usage(format!("say with --tool whose history this is: {}", Vec::from_iter(failing).join(" or "))).into()
+        );
     }
     let has_leads = |bug: &&Bug| !Lead::all(&lab, bug, &before.versions(&bug.tool)).is_empty();
     for tool in failing.iter().filter(|tool| !before.groups().any(|bug| bug.tool == **tool && has_leads(&bug))) {
-        output::note(&format!("note: no failure of {tool} can be run again: that needs the case's source, and a profile with a failing version installed"));
+        output::note(&format!(
+            "note: no failure of {tool} can be run again: that needs the case's source, and a profile with a failing version installed"
+        ));
     }
     let settings = Settings { jobs: workbench.jobs(), ..Settings::default() };
     let investigation = Investigation {
@@ -101,7 +105,10 @@ fn plan(steps: &[PlannedStep], likely_runs: u64) -> String {
     };
     let heading = ["step", "cases", "runs", "time", "for"].map(str::to_owned).to_vec();
     let rows: Vec<_> = [heading].into_iter().chain(steps.iter().map(row)).collect();
-    format!("{}\nAbout {likely_runs} tool runs. Each further bug among the same failures adds a reduction.", table(&rows))
+    format!(
+        "{}\nAbout {likely_runs} tool runs. Each further bug among the same failures adds a reduction.",
+        table(&rows)
+    )
 }
 
 fn summary(done: &Achievements) -> String {

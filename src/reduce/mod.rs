@@ -11,19 +11,21 @@ use clap::Args;
 use nub_oracle::{SandboxOptions, Script, ScriptOptions, ScriptSource, Test, limits};
 use nub_reducers::Settings;
 use nub_store::reduction::WorkingFiles;
+use nub_triage::experiment::Workbench;
 use nub_triage::reduction::{self, Budget, Options};
 
 pub use compatibility::join_pass_names;
 
 use crate::failure::Usage;
-use crate::terminal;
 use crate::test_arguments::TestArguments;
+use crate::{campaign, terminal};
 use display::Display;
 
 const USAGE: &str = "nub reduce [OPTIONS] TEST FILE...
        nub reduce [OPTIONS] FILE... -- COMMAND...
        nub reduce [OPTIONS] FILE... --wrong-code -- COMMAND...
-       nub reduce [OPTIONS] FILE... --tool NAME[@VERSION]";
+       nub reduce [OPTIONS] FILE... --tool NAME[@VERSION]
+       nub reduce [OPTIONS] ID";
 
 #[derive(Args)]
 #[command(override_usage = USAGE, infer_long_args = true, args_override_self = true)]
@@ -81,6 +83,8 @@ pub struct Arguments {
     #[command(flatten)]
     test: TestArguments,
     #[command(flatten)]
+    varying: campaign::blame::Varying,
+    #[command(flatten)]
     compatibility: compatibility::Arguments,
 }
 
@@ -95,6 +99,13 @@ pub fn run(arguments: Arguments, global: &crate::Global) -> anyhow::Result<ExitC
         display.note(&note);
     }
 
+    if let [id] = &arguments.paths[..]
+        && campaign::target::are_stored(&arguments.paths, &arguments.test, global)
+    {
+        let result = campaign::reduce::run(id, &arguments.test, &options, &mut |event| display.show(event), global);
+        drop(display);
+        return result.and_then(|(reduced, runs)| campaign::reduce::print(&reduced, runs, global));
+    }
     let (script, paths) = arguments.script_and_paths()?;
     let script_path = arguments.paths.first().filter(|_| matches!(script, Some(ScriptSource::File(_))));
     let files = WorkingFiles::load(paths, script_path.map(PathBuf::as_path), nub_reducers::MAX_INPUT_BYTES)?;
@@ -104,7 +115,18 @@ pub fn run(arguments: Arguments, global: &crate::Global) -> anyhow::Result<ExitC
     if arguments.save_temps {
         display.note(&format!("the tests' folders are kept in {}", sandbox.root().display()));
     }
+    let workbench;
     let mut test: Box<dyn Test> = match script {
+        _ if arguments.varying.good_runs().is_some() => {
+            workbench = Workbench::new(sandbox.clone(), arguments.test.pin_options()?, 1, None)?;
+            Box::new(campaign::blame::invariant_oracle(
+                &workbench,
+                &arguments.paths,
+                &arguments.test,
+                &arguments.varying,
+                global,
+            )?)
+        }
         Some(source) => {
             let script_options = ScriptOptions {
                 homes: homes.clone(),

@@ -9,9 +9,9 @@ pub fn cluster(symptoms: &[Symptom], members: Vec<usize>, versions: &[String]) -
     let mut splitter = Splitter { symptoms, groups: Vec::new(), unsorted: Vec::new() };
     let (ribbons, undecided) = by_ribbon(symptoms, members);
     for group in ribbons {
-        splitter.split(group, &Clue::ALL, true);
+        splitter.split(group, &Clue::ALL, Ground::Ribbon);
     }
-    splitter.split(undecided, &Clue::ALL, false);
+    splitter.split(undecided, &Clue::ALL, Ground::Nothing);
     let groups = join(splitter.groups.into_iter().map(|members| Group::new(symptoms, members)).collect());
     let mut clusters: Vec<_> = groups.into_iter().map(|group| group.into_cluster(symptoms, versions)).collect();
     if !splitter.unsorted.is_empty() {
@@ -42,6 +42,14 @@ fn by_ribbon(symptoms: &[Symptom], members: Vec<usize>) -> (Vec<Vec<usize>>, Vec
     (groups.into_iter().map(|(_, members)| members).collect(), undecided)
 }
 
+/// What already holds some failures together.
+#[derive(Clone, Copy, PartialEq)]
+enum Ground {
+    Nothing,
+    Ribbon,
+    Clue,
+}
+
 struct Splitter<'a> {
     symptoms: &'a [Symptom<'a>],
     groups: Vec<Vec<usize>>,
@@ -49,8 +57,8 @@ struct Splitter<'a> {
 }
 
 impl Splitter<'_> {
-    /// `grounded` says that some evidence already holds `members` together.
-    fn split(&mut self, members: Vec<usize>, clues: &[Clue], grounded: bool) {
+    fn split(&mut self, members: Vec<usize>, clues: &[Clue], ground: Ground) {
+        let grounded = ground != Ground::Nothing;
         let symptoms = self.symptoms;
         let value = |member: usize, clue| symptoms[member].clues.values.get(&clue).map(String::as_str);
         let coverage = |clue: Clue| members.iter().filter(|member| value(**member, clue).is_some()).count();
@@ -70,9 +78,10 @@ impl Splitter<'_> {
         }
         for (value, part) in parts {
             // Flags are too few to make a bug of what shares them.
-            self.split(part, &others, grounded || value != Some("") && clue != Clue::Flags);
+            self.split(part, &others, if value != Some("") && clue != Clue::Flags { Ground::Clue } else { ground });
         }
-        self.split(unknown, &others, false);
+        // A ribbon that has turned out mixed no longer says anything of the rest.
+        self.split(unknown, &others, if ground == Ground::Clue { ground } else { Ground::Nothing });
     }
 
     fn settle(&mut self, members: Vec<usize>, grounded: bool) {
@@ -132,10 +141,14 @@ impl<'a> Group<'a> {
         self.ribbon.conflicts(&other.ribbon) || Clue::ALL.iter().any(|clue| self.differs(other, *clue))
     }
 
-    /// Equal reduced text is one bug. So is one cause, from one commit, that took two commits to correct.
+    /// Equal reduced text is one bug. So is one cause, from one commit, that took two commits to correct. So is all
+    /// that starts at one commit and ends at another, whatever its triggers, unless different passes are to blame.
     fn proven_same(&self, other: &Self) -> bool {
         let cause = [Clue::Trigger, Clue::Pass];
         !self.reduced.is_disjoint(&other.reduced)
+            || self.agrees(other, Clue::Introduced)
+                && self.agrees(other, Clue::Fixed)
+                && !self.differs(other, Clue::Pass)
             || self.agrees(other, Clue::Introduced)
                 && cause.iter().any(|clue| self.agrees(other, *clue))
                 && !cause.iter().any(|clue| self.differs(other, *clue))

@@ -100,18 +100,24 @@ fn split_mixed(symptoms: &[Symptom], cluster: Cluster) -> Vec<Cluster> {
     parts.into_iter().map(part).collect()
 }
 
+/// A case that hits both bugs shares a commit with one of them, and a case with no commits stays with the largest part.
 fn by_commits(symptoms: &[Symptom], cluster: &Cluster) -> Option<BTreeMap<String, Vec<usize>>> {
-    let commit = |member: usize, clue| symptoms[member].clues.values.get(&clue).cloned();
-    let groups =
+    let commit = |member: usize, clue| symptoms[member].clues.values.get(&clue);
+    let mut groups =
         group_by(cluster.members.clone(), |member| commit(member, Clue::Introduced).zip(commit(member, Clue::Fixed)));
-    let ends: Vec<_> = groups.keys().cloned().collect::<Option<_>>()?;
-    let distinct =
-        |end: fn(&(String, String)) -> &String| ends.iter().map(end).collect::<BTreeSet<_>>().len() == ends.len();
-    let mixed = ends.len() > 1 && distinct(|ends| &ends.0) && distinct(|ends| &ends.1);
-    let reason = |(from, to): (String, String)| {
-        format!("split from others with this signature by its commits: {from:.12}..{to:.12}")
-    };
-    mixed.then(|| ends.into_iter().map(reason).zip(groups.into_values()).collect())
+    let unknown = groups.remove(&None).unwrap_or_default();
+    let mut groups: Vec<_> = groups.into_iter().filter_map(|(ends, members)| Some((ends?, members))).collect();
+    groups.sort_by_key(|(_, members)| std::cmp::Reverse(members.len()));
+    let mut parts: Vec<((&String, &String), Vec<usize>)> = Vec::new();
+    for ((from, to), members) in groups {
+        match parts.iter_mut().find(|(ends, _)| ends.0 == from || ends.1 == to) {
+            Some((_, part)) => part.extend(members),
+            None => parts.push(((from, to), members)),
+        }
+    }
+    parts.first_mut()?.1.extend(unknown);
+    let reason = |(from, to)| format!("split from others with this signature by its commits: {from:.12}..{to:.12}");
+    (parts.len() > 1).then(|| parts.into_iter().map(|(ends, members)| (reason(ends), members)).collect())
 }
 
 fn by_era(symptoms: &[Symptom], cluster: &Cluster) -> Option<BTreeMap<String, Vec<usize>>> {

@@ -80,7 +80,12 @@ impl Builds {
 
     pub fn add_turning_point(&self, commit: &str) -> Result<(), StoreError> {
         let path = self.folder.join("turning-points");
-        File::options().create(true).append(true).open(&path).and_then(|mut file| writeln!(file, "{commit}")).map_err(at(&path))
+        File::options()
+            .create(true)
+            .append(true)
+            .open(&path)
+            .and_then(|mut file| writeln!(file, "{commit}"))
+            .map_err(at(&path))
     }
 }
 
@@ -90,8 +95,12 @@ fn recorded_size(marker: &Path) -> Option<u64> {
 
 /// The marker goes first, so that a half-removed build is never used.
 fn remove_build(path: &Path) -> Result<(), StoreError> {
-    let unless_missing = |result: io::Result<()>| result.or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) });
-    unless_missing(fs::remove_file(path.with_extension(MARKER))).and_then(|()| unless_missing(fs::remove_dir_all(path))).map_err(at(path))
+    let unless_missing = |result: io::Result<()>| {
+        result.or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) })
+    };
+    unless_missing(fs::remove_file(path.with_extension(MARKER)))
+        .and_then(|()| unless_missing(fs::remove_dir_all(path)))
+        .map_err(at(path))
 }
 
 pub(super) fn size_below(path: &Path) -> u64 {

@@ -47,7 +47,8 @@ impl<'a> Builder<'a> {
     /// The folder of a commit's build, unless it does not build. It lasts until the next call.
     pub fn build(&mut self, commit: &str) -> Result<Option<String>, CampaignError> {
         let path = self.cache.path(commit);
-        let folder = path.to_str().ok_or_else(|| CampaignError::bad_input(path.display(), "a build needs a UTF-8 path"))?;
+        let folder =
+            path.to_str().ok_or_else(|| CampaignError::bad_input(path.display(), "a build needs a UTF-8 path"))?;
         if self.broken.contains_key(commit) {
             return Ok(None);
         }
@@ -65,8 +66,12 @@ impl<'a> Builder<'a> {
             let output = scratch.run(&Invocation { folder: path.clone(), memory, ..plain })?;
             if !output.succeeded() {
                 self.cache.remove(commit)?;
-                if bstr::ByteSlice::contains_str(&output.stdout[..], "No space left on device") || output.exit == Exit::OutOfMemory {
-                    return Err(infrastructure(format!("cannot build {commit:.12}"), "the disk or the memory is full").into());
+                if bstr::ByteSlice::contains_str(&output.stdout[..], "No space left on device")
+                    || output.exit == Exit::OutOfMemory
+                {
+                    return Err(
+                        infrastructure(format!("cannot build {commit:.12}"), "the disk or the memory is full").into()
+                    );
                 }
                 (self.tell)(&format!("skipping {commit:.12}: its build {}", nub_oracle::ending(output.exit)));
                 self.broken.insert(commit.to_owned(), output.log());

@@ -97,7 +97,10 @@ impl<'a> Range<'a> {
                 Some(fork) => format!("start from {fork:.12}, where they part"),
                 None => "they share no history".to_owned(),
             };
-            return Err(CampaignError::Refused(format!("--from {} is not an ancestor of --to {}; {advice}", history.from, history.to)));
+            return Err(CampaignError::Refused(format!(
+                "--from {} is not an ancestor of --to {}; {advice}",
+                history.from, history.to
+            )));
         };
         Ok(Self { history, workbench, repository, line })
     }
@@ -117,7 +120,13 @@ impl<'a> Range<'a> {
     }
 
     /// `hints` are commits at which other failures turn.
-    pub fn bisect(&self, suspects: &[Suspect], ends: &[End], hints: &[String], tell: &dyn Fn(&str)) -> Result<Bisection, CampaignError> {
+    pub fn bisect(
+        &self,
+        suspects: &[Suspect],
+        ends: &[End],
+        hints: &[String],
+        tell: &dyn Fn(&str),
+    ) -> Result<Bisection, CampaignError> {
         if !suspects.iter().all(|suspect| suspect.experiment.harness.uses_build(self.history.program.as_deref())) {
             let advice = "name {build} in the command, or with a tool give --program '{build}/PATH'";
             return Err(CampaignError::Refused(format!("nothing that is run comes from the build; {advice}")));
@@ -127,7 +136,8 @@ impl<'a> Range<'a> {
         let hints = [hints, &remembered].concat();
         let mut trials = Builds { builder, suspects, range: self };
         let seen = vec![HashMap::new(); suspects.len()];
-        let mut search = Search { repository: &self.repository, trials: &mut trials, hints: &hints, seen, turns: BTreeMap::new() };
+        let mut search =
+            Search { repository: &self.repository, trials: &mut trials, hints: &hints, seen, turns: BTreeMap::new() };
         let searched = search.run(&self.line, ends, &self.guesses(suspects)?);
         let mut found = Bisection { turns: search.turns, ..Bisection::default() };
         match searched.and_then(|()| trials.drop_turns_of_other_bugs(&mut found.turns)) {
@@ -155,10 +165,15 @@ impl<'a> Range<'a> {
         let mut commits = HashMap::new();
         for name in suspects.iter().flat_map(|suspect| &suspect.guesses).collect::<BTreeSet<_>>() {
             if let Some(commit) = self.repository.find(name)? {
-                commits.extend(self.repository.fork_point(&commit, self.line.at(self.commits()))?.map(|commit| (name, commit)));
+                commits.extend(
+                    self.repository.fork_point(&commit, self.line.at(self.commits()))?.map(|commit| (name, commit)),
+                );
             }
         }
-        Ok(suspects.iter().map(|suspect| suspect.guesses.iter().filter_map(|name| commits.get(name).cloned()).collect()).collect())
+        Ok(suspects
+            .iter()
+            .map(|suspect| suspect.guesses.iter().filter_map(|name| commits.get(name).cloned()).collect())
+            .collect())
     }
 }
 
@@ -188,7 +203,9 @@ impl Builds<'_> {
     /// A case that hits two bugs fails from the start of one to the end of the other. The trigger tells whose turn it is.
     fn drop_turns_of_other_bugs(&mut self, turns: &mut BTreeMap<(usize, End), Turn>) -> Result<(), CampaignError> {
         let mut by_turn = BTreeMap::<(End, Option<String>), Vec<usize>>::new();
-        for (&(suspect, end), turn) in turns.iter().filter(|((suspect, _), _)| !self.suspects[*suspect].trigger.is_empty()) {
+        for (&(suspect, end), turn) in
+            turns.iter().filter(|((suspect, _), _)| !self.suspects[*suspect].trigger.is_empty())
+        {
             match turn {
                 Turn::At(commit) => by_turn.entry((end, Some(commit.clone()))).or_default().push(suspect),
                 Turn::Outside => by_turn.entry((end, None)).or_default().push(suspect),
@@ -206,7 +223,9 @@ impl Builds<'_> {
                 },
             };
             let rewritten = |suspect: &Suspect, change: Change| match suspect.pin.get() {
-                Some(pin) => Ok(suspect.experiment.cured_by(pin, &suspect.trigger[..1], change)?.unwrap_or(Sighting::Other)),
+                Some(pin) => {
+                    Ok(suspect.experiment.cured_by(pin, &suspect.trigger[..1], change)?.unwrap_or(Sighting::Other))
+                }
                 None => Ok(Sighting::Other),
             };
             for (suspect, sighting) in suspects.iter().zip(self.on_build(&failing, &suspects, rewritten)?) {

@@ -51,14 +51,21 @@ impl Repository {
     fn git_in(&self, place: &Path, words: impl IntoIterator<Item: AsRef<OsStr>>) -> Result<String, CampaignError> {
         let folder = self.sandbox.folder(&[])?;
         // Inside a git hook, these would point every command at the user's own checkout.
-        let git = "env -u GIT_DIR -u GIT_WORK_TREE -u GIT_INDEX_FILE git -c core.hooksPath=/dev/null -C".split(' ').map(OsStr::new);
-        let words = git.chain([place.as_os_str()]).map(OsStr::to_owned).chain(words.into_iter().map(|word| word.as_ref().to_owned()));
+        let git = "env -u GIT_DIR -u GIT_WORK_TREE -u GIT_INDEX_FILE git -c core.hooksPath=/dev/null -C"
+            .split(' ')
+            .map(OsStr::new);
+        let words = git
+            .chain([place.as_os_str()])
+            .map(OsStr::to_owned)
+            .chain(words.into_iter().map(|word| word.as_ref().to_owned()));
         let plain = folder.invocation(words, TIME_LIMIT);
         let output = folder.run(&Invocation { separate_stderr: true, output_limit: LONGEST_LISTING, ..plain })?;
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).trim().to_owned();
         match output.succeeded() {
             true => Ok(text(&output.stdout)),
-            false => Err(CampaignError::Refused(format!("git {}: {}", nub_oracle::ending(output.exit), text(&output.log())))),
+            false => {
+                Err(CampaignError::Refused(format!("git {}: {}", nub_oracle::ending(output.exit), text(&output.log()))))
+            }
         }
     }
 
@@ -79,7 +86,8 @@ impl Repository {
     }
 
     pub fn resolve(&self, revision: &str) -> Result<String, CampaignError> {
-        self.find(revision)?.ok_or_else(|| CampaignError::bad_input(self.path.display(), format!("there is no commit `{revision}`")))
+        self.find(revision)?
+            .ok_or_else(|| CampaignError::bad_input(self.path.display(), format!("there is no commit `{revision}`")))
     }
 
     pub fn subject(&self, commit: &str) -> Result<String, CampaignError> {
@@ -98,7 +106,9 @@ impl Repository {
     pub fn line(&self, from: &str, to: &str) -> Result<Option<Line>, CampaignError> {
         let listing = self.git(["rev-list", "--parents", "--ancestry-path", &format!("{from}..{to}"), "--"])?;
         let parents: HashMap<_, _> = listing.lines().filter_map(|line| line.split_once(' ')).collect();
-        let earlier = |commit: &&str| parents.get(commit)?.split(' ').find(|parent| *parent == from || parents.contains_key(parent));
+        let earlier = |commit: &&str| {
+            parents.get(commit)?.split(' ').find(|parent| *parent == from || parents.contains_key(parent))
+        };
         let mut commits: Vec<_> = std::iter::successors(Some(to), earlier).map(str::to_owned).collect();
         commits.reverse();
         let positions = commits.iter().cloned().zip(1..).collect();

@@ -44,7 +44,10 @@ pub enum Turn {
     Outside,
     At(String),
     /// Commits that cannot tell hide the turn. With `or_outside`, they reach the end of the range.
-    Among { commits: Vec<String>, or_outside: bool },
+    Among {
+        commits: Vec<String>,
+        or_outside: bool,
+    },
 }
 
 /// The search for one end of the stretch of failing commits that holds `anchor`.
@@ -90,7 +93,8 @@ impl Search<'_> {
     }
 
     fn look(&mut self, commit: &str, suspects: impl IntoIterator<Item = usize>) -> Result<(), CampaignError> {
-        let unseen: BTreeSet<_> = suspects.into_iter().filter(|suspect| !self.seen[*suspect].contains_key(commit)).collect();
+        let unseen: BTreeSet<_> =
+            suspects.into_iter().filter(|suspect| !self.seen[*suspect].contains_key(commit)).collect();
         let unseen = Vec::from_iter(unseen);
         if !unseen.is_empty() {
             for (suspect, sighting) in unseen.iter().zip(self.trials.look(commit, &unseen)?) {
@@ -123,7 +127,8 @@ impl Search<'_> {
     }
 
     fn bracket(&self, line: &Line, hunt: Hunt) -> Bracket {
-        let seen = self.seen[hunt.suspect].iter().filter_map(|(commit, sighting)| Some((line.position(commit)?, *sighting)));
+        let seen =
+            self.seen[hunt.suspect].iter().filter_map(|(commit, sighting)| Some((line.position(commit)?, *sighting)));
         let seen: BTreeMap<_, _> = seen.collect();
         let all = |wanted| seen.iter().filter(move |(_, sighting)| **sighting == wanted).map(|(position, _)| *position);
         let (low, high) = match hunt.end {
@@ -132,7 +137,8 @@ impl Search<'_> {
                 (low, all(Sighting::Fails).find(|position| *position > low).unwrap_or(hunt.anchor))
             }
             End::Fixed => {
-                let high = all(Sighting::Passes).find(|position| *position > hunt.anchor).unwrap_or(line.commits.len() + 1);
+                let high =
+                    all(Sighting::Passes).find(|position| *position > hunt.anchor).unwrap_or(line.commits.len() + 1);
                 (all(Sighting::Fails).rfind(|position| *position < high).unwrap_or(hunt.anchor), high)
             }
         };
@@ -143,9 +149,11 @@ impl Search<'_> {
     fn choose(&self, line: &Line, bracket: &Bracket) -> Option<usize> {
         let ideal = next_probe(bracket.low, bracket.high, &bracket.skipped)?;
         let open = |position: &usize| bracket.is_open_at(*position);
-        let hinted = self.hints.iter().filter_map(|commit| line.position(commit)).flat_map(|position| [position - 1, position]);
+        let hinted =
+            self.hints.iter().filter_map(|commit| line.position(commit)).flat_map(|position| [position - 1, position]);
         let hinted = Vec::from_iter(hinted.filter(open).collect::<BTreeSet<_>>());
-        let built = || (bracket.low..bracket.high).filter(open).filter(|position| self.trials.is_built(line.at(*position)));
+        let built =
+            || (bracket.low..bracket.high).filter(open).filter(|position| self.trials.is_built(line.at(*position)));
         ([1, line.commits.len()].into_iter().find(open))
             .or(hinted.get(hinted.len() / 2).copied())
             .or_else(|| built().min_by_key(|position| position.abs_diff(ideal)))
@@ -157,7 +165,8 @@ impl Search<'_> {
         let mut at_commits = BTreeMap::<usize, Vec<Hunt>>::new();
         for (current, hunt) in hunts.iter().enumerate() {
             while let Some(position) = self.choose(line, &brackets[current]) {
-                let split: Vec<_> = (current..hunts.len()).filter(|other| brackets[*other].is_open_at(position)).collect();
+                let split: Vec<_> =
+                    (current..hunts.len()).filter(|other| brackets[*other].is_open_at(position)).collect();
                 self.look(line.at(position), split.iter().map(|other| hunts[*other].suspect))?;
                 split.into_iter().for_each(|other| brackets[other] = self.bracket(line, hunts[other]));
             }
@@ -169,11 +178,15 @@ impl Search<'_> {
                     at_commits.entry(high).or_default().push(*hunt);
                     Turn::At(line.at(high).to_owned())
                 }
-                _ => Turn::Among { commits: line.commits[low.max(1)..high.min(line.commits.len())].to_vec(), or_outside },
+                _ => {
+                    Turn::Among { commits: line.commits[low.max(1)..high.min(line.commits.len())].to_vec(), or_outside }
+                }
             };
             self.turns.insert((hunt.suspect, hunt.end), turn);
         }
-        at_commits.into_iter().try_for_each(|(position, hunts)| self.enter_merge(line.at(position - 1), line.at(position), hunts))
+        at_commits
+            .into_iter()
+            .try_for_each(|(position, hunts)| self.enter_merge(line.at(position - 1), line.at(position), hunts))
     }
 
     /// The merge itself stays the answer unless one of its branches shows the same turn.
@@ -187,7 +200,9 @@ impl Search<'_> {
                 inside.retain(|hunt| self.seen[hunt.suspect][commit] == hunt.end.sides()[side]);
             }
             hunts.retain(|hunt| inside.iter().all(|entered| entered.suspect != hunt.suspect));
-            inside.iter_mut().for_each(|hunt| hunt.anchor = if hunt.end == End::Fixed { 1 } else { branch.commits.len() });
+            inside
+                .iter_mut()
+                .for_each(|hunt| hunt.anchor = if hunt.end == End::Fixed { 1 } else { branch.commits.len() });
             self.narrow(&branch, &inside)?;
         }
         Ok(())

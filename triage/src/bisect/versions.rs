@@ -45,18 +45,26 @@ pub fn follow(
     run: impl Fn(&Tool) -> Result<Run, CampaignError> + Sync,
 ) -> Result<Story, CampaignError> {
     let runs = workbench.each(tools, run)?;
-    let candidates = || tools.iter().zip(&runs).rev().filter(|(tool, _)| pinned.is_none_or(|version| version == tool.version()));
+    let candidates =
+        || tools.iter().zip(&runs).rev().filter(|(tool, _)| pinned.is_none_or(|version| version == tool.version()));
     let Some(pin) = candidates().find_map(|(_, run)| Pin::of(run, &workbench.pin)) else {
         let outcomes: Vec<_> = candidates().map(|(tool, run)| format!("{tool}: {}", run.outcome)).collect();
         let log = candidates().next().map(|(_, run)| run.log.clone()).unwrap_or_default();
-        return Err(Refusal { log, ..Refusal::certain(format!("the program does not fail ({})", outcomes.join(", "))) }.into());
+        return Err(Refusal {
+            log,
+            ..Refusal::certain(format!("the program does not fail ({})", outcomes.join(", ")))
+        }
+        .into());
     };
     let sightings = runs.iter().map(|run| pin.judge(run, &workbench.pin)).collect::<Result<Vec<_>, _>>()?;
     let own = Ribbon(sightings.iter().map(|sighting| Mark::from(*sighting)).collect());
     let name = |place: usize| tools[place].version().to_owned();
     let known: Vec<_> = (0..tools.len()).filter(|place| own.0[*place] != Mark::Unknown).collect();
     let turns = known.windows(2).filter(|pair| own.0[pair[0]] != own.0[pair[1]]).map(|pair| pair[1]);
-    let change = |place| Transition { version: name(place), change: if own.0[place] == Mark::Fail { "introduced" } else { "fixed" } };
+    let change = |place| Transition {
+        version: name(place),
+        change: if own.0[place] == Mark::Fail { "introduced" } else { "fixed" },
+    };
     let verdict = |(place, run): (usize, &Run)| Verdict {
         version: name(place),
         outcome: run.outcome,

@@ -44,7 +44,8 @@ pub(super) fn inquire(questioning: &Questioning, crashing: Option<&str>) -> Resu
     let mut optional = Vec::new();
     keep_optional(questioning, &passes, &mut optional)?;
     let name = |number: usize| optional[number - 1].clone();
-    let mut inquiry = ladder::climb(questioning, optional.len(), METHOD, name, |allowed| disabling(&optional[allowed..]))?;
+    let mut inquiry =
+        ladder::climb(questioning, optional.len(), METHOD, name, |allowed| disabling(&optional[allowed..]))?;
     // One flag is a better answer than a hundred, if no later pass makes the same mistake.
     if let Inquiry::Found(culprit) = &mut inquiry {
         let alone = disabling(std::slice::from_ref(&culprit.name));
@@ -71,10 +72,17 @@ pub(super) fn minimal_optimisations(questioning: &Questioning) -> Result<Option<
     let listing = questioning.listing("-Q --help=optimizers")?;
     let enabled = ENABLED_FLAG.captures_iter(&listing).map(|found| found[1].to_owned());
     // These are on at every level, and promise something about the program's meaning.
-    let is_promise = |name: &String| ["math", "signed-zeros", "fp-int", "exceptions", "unwind", "bit-tests", "plt"].iter().any(|word| name.contains(word));
+    let is_promise = |name: &String| {
+        ["math", "signed-zeros", "fp-int", "exceptions", "unwind", "bit-tests", "plt"]
+            .iter()
+            .any(|word| name.contains(word))
+    };
     let enabled: Vec<_> = enabled.filter(|name| !is_promise(name)).collect();
     let fails_with_only = |kept: &[usize]| {
-        let off: Vec<_> = (0..enabled.len()).filter(|flag| !kept.contains(flag)).map(|flag| format!("-fno-{}", enabled[flag])).collect();
+        let off: Vec<_> = (0..enabled.len())
+            .filter(|flag| !kept.contains(flag))
+            .map(|flag| format!("-fno-{}", enabled[flag]))
+            .collect();
         Ok(questioning.with(&off)? == Sighting::Fails)
     };
     let kept = keep_needed(enabled.len(), fails_with_only)?;

@@ -47,11 +47,17 @@ pub struct Inspection {
 }
 
 /// Learns from `good_runs` runs of the reference build, then runs the tool's build once.
-pub fn inspect(experiment: &Experiment, program: &Program, good_runs: usize) -> Result<Result<Inspection, Refusal>, OracleError> {
+pub fn inspect(
+    experiment: &Experiment,
+    program: &Program,
+    good_runs: usize,
+) -> Result<Result<Inspection, Refusal>, OracleError> {
     let instrumented = instrument(program);
     let outputs: Vec<_> = match reference::run(experiment, &instrumented.program, &GUARDS, good_runs)? {
         Ok(outputs) => outputs.into_iter().map(|output| output.stdout).collect(),
-        Err(log) => return Ok(Err(Refusal { log, ..Refusal::certain("the reference compiler's build gives no good runs") })),
+        Err(log) => {
+            return Ok(Err(Refusal { log, ..Refusal::certain("the reference compiler's build gives no good runs") }));
+        }
     };
     let invariants = instrumented.infer(&outputs);
     let anything = Behaviour { exit: Exit::Code(0), output: Vec::new(), value: None, elapsed: Duration::ZERO };
@@ -86,9 +92,13 @@ impl<'a> BreaksInvariant<'a> {
 
 impl Oracle for BreaksInvariant<'_> {
     fn test(&self, program: &Program) -> Result<Answer, OracleError> {
-        let is_pinned = |found: &Violation| self.first.as_ref().is_some_and(|first| (&first.function, first.at) == (&found.function, found.at));
+        let is_pinned = |found: &Violation| {
+            self.first.as_ref().is_some_and(|first| (&first.function, first.at) == (&found.function, found.at))
+        };
         Ok(match inspect(&self.experiment, program, self.good_runs)?.map(|inspection| inspection.broken) {
-            Ok(Some(found)) if is_pinned(&found) => Answer { verdict: Verdict::Interesting, log: format!("nub: {found}\n").into() },
+            Ok(Some(found)) if is_pinned(&found) => {
+                Answer { verdict: Verdict::Interesting, log: format!("nub: {found}\n").into() }
+            }
             Ok(_) => Verdict::Uninteresting.into(),
             Err(refusal) => Answer { verdict: Verdict::Gated, log: refusal.log },
         })
@@ -101,7 +111,10 @@ impl Test for BreaksInvariant<'_> {
         let first = match inspect(&self.experiment, original, self.good_runs)? {
             Ok(Inspection { broken: Some(first), .. }) => self.first.insert(first),
             Ok(Inspection { invariants, .. }) => {
-                return Ok(Err(Refusal { may_be_flaky: true, ..Refusal::certain(format!("the original breaks none of its {invariants} invariants")) }));
+                return Ok(Err(Refusal {
+                    may_be_flaky: true,
+                    ..Refusal::certain(format!("the original breaks none of its {invariants} invariants"))
+                }));
             }
             Err(refusal) => return Ok(Err(refusal)),
         };
@@ -123,13 +136,21 @@ impl Test for BreaksInvariant<'_> {
 
     fn command(&self, _: &[Flag]) -> Vec<OsString> {
         let (homes, rest) = match &self.experiment.harness {
-            Harness::Command(words, options) => (&options.homes[..], [&["--wrong-code".into(), "--".into()], &words[..]].concat()),
+            Harness::Command(words, options) => {
+                (&options.homes[..], [&["--wrong-code".into(), "--".into()], &words[..]].concat())
+            }
             Harness::Tool(tool, options) => {
-                let flags = options.flags.iter().flat_map(|flags| [OsString::from("--")].into_iter().chain(flags.clone()));
+                let flags =
+                    options.flags.iter().flat_map(|flags| [OsString::from("--")].into_iter().chain(flags.clone()));
                 (&options.homes[..], ["--tool".into(), tool.to_string().into()].into_iter().chain(flags).collect())
             }
             Harness::Script(_) => (&[][..], Vec::new()),
         };
-        ["nub".into(), "blame".into()].into_iter().chain(homes.iter().map(Into::into)).chain(["--invariants".into()]).chain(rest).collect()
+        ["nub".into(), "blame".into()]
+            .into_iter()
+            .chain(homes.iter().map(Into::into))
+            .chain(["--invariants".into()])
+            .chain(rest)
+            .collect()
     }
 }

@@ -36,5 +36,7 @@ fn takes_llvm_options(harness: &Harness) -> bool {
         Harness::Tool(tool, _) => tool.programs().into_iter().next().map(|(name, _)| name),
         Harness::Script(_) => None,
     };
-    program.is_some_and(|path| matches!(path.rsplit('/').next().and_then(|name| name.split('-').next()), Some("opt" | "llc")))
+    program.is_some_and(|path| {
+        matches!(path.rsplit('/').next().and_then(|name| name.split('-').next()), Some("opt" | "llc"))
+    })
 }

@@ -10,8 +10,8 @@ mod switches;
 pub mod values;
 
 use nub_model::{OracleError, Outcome};
-use nub_oracle::flags::{self, Flag};
 use nub_oracle::Refusal;
+use nub_oracle::flags::{self, Flag};
 use nub_reducers::keep_needed;
 use serde::Serialize;
 
@@ -82,7 +82,8 @@ impl Questioning<'_> {
 
     /// What the tool prints when it is given flags that make it list something.
     fn listing(&self, flags: &str) -> Result<String, OracleError> {
-        let run = self.experiment.run(Change { extra: &words(flags), execution: Execution::Skipped, ..Change::default() })?;
+        let run =
+            self.experiment.run(Change { extra: &words(flags), execution: Execution::Skipped, ..Change::default() })?;
         Ok(String::from_utf8_lossy(&run.log).into_owned())
     }
 
@@ -128,8 +129,12 @@ impl Questioning<'_> {
         let Some(culprit) = self.ask_each_method(named.as_deref(), blame)? else {
             let note = match blame.method {
                 _ if named.is_some() => return Ok(()),
-                Some(_) => "no optional pass is to blame: the fault is in the front end, or in a pass that cannot be turned off",
-                None => "the tool lists no passes, and its profile has no `switches`; a script must hand it $NUB_FLAGS and show its output",
+                Some(_) => {
+                    "no optional pass is to blame: the fault is in the front end, or in a pass that cannot be turned off"
+                }
+                None => {
+                    "the tool lists no passes, and its profile has no `switches`; a script must hand it $NUB_FLAGS and show its output"
+                }
             };
             blame.notes.push(note.to_owned());
             return Ok(());
@@ -140,7 +145,9 @@ impl Questioning<'_> {
             None => true,
         });
         if blame.confirmed == Some(false) {
-            blame.notes.push("fresh runs did not pass without this pass and fail with it, so it may be innocent".to_owned());
+            blame
+                .notes
+                .push("fresh runs did not pass without this pass and fail with it, so it may be innocent".to_owned());
         }
         blame.passes_with = culprit.sides.map(|[good, _]| good).unwrap_or_default();
         match named {
@@ -173,8 +180,10 @@ impl Questioning<'_> {
     pub fn minimal_flags(&self) -> Result<Option<Vec<String>>, OracleError> {
         let all = self.experiment.optional_flags();
         let fails = |kept: &[usize], extra: &[String]| {
-            let without: Vec<Flag> = (0..all.len()).filter(|flag| !kept.contains(flag)).map(|flag| all[flag].clone()).collect();
-            Ok(self.experiment.sight(&self.pin, Change { without: &without, extra, ..Change::default() })?.0 == Sighting::Fails)
+            let without: Vec<Flag> =
+                (0..all.len()).filter(|flag| !kept.contains(flag)).map(|flag| all[flag].clone()).collect();
+            Ok(self.experiment.sight(&self.pin, Change { without: &without, extra, ..Change::default() })?.0
+                == Sighting::Fails)
         };
         let kept = keep_needed(all.len(), |kept| fails(kept, &[]))?;
         let mut shown = Vec::new();

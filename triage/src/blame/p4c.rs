@@ -16,7 +16,13 @@ static INVOKING: LazyLock<Regex> =
 
 /// The passes that the front end and the mid end start themselves, each with the option that excludes it.
 fn started(questioning: &Questioning) -> Result<Vec<(&'static str, String)>, OracleError> {
-    if !questioning.experiment.program.files.iter().any(|file| file.path.extension().is_some_and(|ending| ending == "p4")) {
+    if !questioning
+        .experiment
+        .program
+        .files
+        .iter()
+        .any(|file| file.path.extension().is_some_and(|ending| ending == "p4"))
+    {
         return Ok(Vec::new());
     }
     let listing = questioning.listing("-T pass_manager:1")?;
@@ -44,7 +50,11 @@ pub(super) fn inquire(questioning: &Questioning, crashing: Option<&str>) -> Resu
     for (option, name) in passes.iter().rev().filter(|pass| Some(pass.1.as_str()) != crashing && tried.insert(*pass)) {
         let excluding = [words(option), vec![name.clone()]].concat();
         if questioning.with(&excluding)? == Sighting::Passes {
-            return Ok(Inquiry::Found(Culprit { name: name.clone(), method: METHOD, sides: Some([excluding, Vec::new()]) }));
+            return Ok(Inquiry::Found(Culprit {
+                name: name.clone(),
+                method: METHOD,
+                sides: Some([excluding, Vec::new()]),
+            }));
         }
     }
     Ok(if passes.is_empty() { Inquiry::NotThisTool } else { Inquiry::NoPassMatters })

@@ -12,12 +12,20 @@ const RUN_LIMIT: Duration = Duration::from_secs(60);
 const OUTPUT_LIMIT: usize = 64 << 20;
 
 /// Every run's output, or the log of the step that failed.
-pub(super) fn run(experiment: &Experiment, program: &Program, flags: &[&str], times: usize) -> Result<Result<Vec<Output>, Vec<u8>>, OracleError> {
+pub(super) fn run(
+    experiment: &Experiment,
+    program: &Program,
+    flags: &[&str],
+    times: usize,
+) -> Result<Result<Vec<Output>, Vec<u8>>, OracleError> {
     let (dialect, workbench) = (experiment.dialect(), experiment.workbench);
-    let has_ending = |file: &SourceFile, endings: &[&str]| file.path.extension().is_some_and(|found| endings.iter().any(|ending| found == *ending));
+    let has_ending = |file: &SourceFile, endings: &[&str]| {
+        file.path.extension().is_some_and(|found| endings.iter().any(|ending| found == *ending))
+    };
     let is_cpp = |file: &SourceFile| has_ending(file, &["cc", "cpp"]);
     let mut files = program.files.clone();
-    let sources: Vec<_> = (0..files.len()).filter(|file| is_cpp(&files[*file]) || has_ending(&files[*file], &["c", "i"])).collect();
+    let sources: Vec<_> =
+        (0..files.len()).filter(|file| is_cpp(&files[*file]) || has_ending(&files[*file], &["c", "i"])).collect();
     let compiler = if files.iter().any(is_cpp) { "g++" } else { "gcc" };
     let mut words = workbench.pin.guards.reference.clone().unwrap_or_else(|| vec![compiler.into()]);
     if let (Some(top), Some(&first)) = (dialect.top.filter(|top| top != "main"), sources.first()) {
@@ -41,7 +49,13 @@ pub(super) fn run(experiment: &Experiment, program: &Program, flags: &[&str], ti
     for _ in 0..times {
         match folder.run(&invocation)? {
             output @ Output { exit: Exit::Code(_), .. } => outputs.push(output),
-            output => return Ok(Err([output.stderr, format!("the reference build {}", nub_oracle::ending(output.exit)).into()].concat())),
+            output => {
+                return Ok(Err([
+                    output.stderr,
+                    format!("the reference build {}", nub_oracle::ending(output.exit)).into(),
+                ]
+                .concat()));
+            }
         }
     }
     Ok(Ok(outputs))

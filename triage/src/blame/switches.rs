@@ -16,7 +16,11 @@ pub(super) fn inquire(questioning: &Questioning) -> Result<Inquiry, OracleError>
     switches.sort_by_key(|(name, flags)| (is_sweeping(&flags.0), !questioning.hints.contains(name)));
     for (name, flags) in &switches {
         if questioning.with(&flags.0)? == Sighting::Passes {
-            return Ok(Inquiry::Found(Culprit { name: (*name).clone(), method: METHOD, sides: Some([flags.0.clone(), Vec::new()]) }));
+            return Ok(Inquiry::Found(Culprit {
+                name: (*name).clone(),
+                method: METHOD,
+                sides: Some([flags.0.clone(), Vec::new()]),
+            }));
         }
     }
     Ok(if switches.is_empty() { Inquiry::NotThisTool } else { Inquiry::NoPassMatters })
@@ -26,9 +30,18 @@ pub(super) fn guilty_directive(questioning: &Questioning) -> Result<Option<Culpr
     let Questioning { experiment, pin, .. } = questioning;
     let kinds: std::collections::BTreeSet<_> = experiment.program.files.iter().flat_map(directives::kinds).collect();
     for kind in kinds {
-        let cures = || Ok::<_, OracleError>(experiment.cured_by(pin, std::slice::from_ref(&kind.name), Change::default())? == Some(Sighting::Passes));
+        let cures = || {
+            Ok::<_, OracleError>(
+                experiment.cured_by(pin, std::slice::from_ref(&kind.name), Change::default())?
+                    == Some(Sighting::Passes),
+            )
+        };
         if cures()? && questioning.with(&[])? == Sighting::Fails && cures()? {
-            return Ok(Some(Culprit { name: kind.name.replace('`', ""), method: "leaving out directives", sides: None }));
+            return Ok(Some(Culprit {
+                name: kind.name.replace('`', ""),
+                method: "leaving out directives",
+                sides: None,
+            }));
         }
     }
     Ok(None)

@@ -37,7 +37,15 @@ pub struct Spread {
 impl From<Difference> for WrongValue {
     fn from(Difference { site, occurrence, expected, actual }: Difference) -> Self {
         let (expected, actual) = (expected.to_string(), actual.map(|value| value.to_string()));
-        Self { file: site.file, line: site.line, function: site.function, expression: site.text, occurrence, expected, actual }
+        Self {
+            file: site.file,
+            line: site.line,
+            function: site.function,
+            expression: site.text,
+            occurrence,
+            expected,
+            actual,
+        }
     }
 }
 
@@ -46,7 +54,10 @@ impl std::fmt::Display for WrongValue {
         let Self { file, line, function, expression, occurrence, expected, actual } = self;
         let time = if *occurrence > 1 { format!(" (evaluation {occurrence})") } else { String::new() };
         let actual = actual.as_deref().unwrap_or("never reached");
-        write!(formatter, "{file}:{line} in {function}: `{expression:.100}`{time} is {actual}, and should be {expected}")
+        write!(
+            formatter,
+            "{file}:{line} in {function}: `{expression:.100}`{time} is {actual}, and should be {expected}"
+        )
     }
 }
 
@@ -65,7 +76,9 @@ pub(super) fn trace(questioning: &Questioning, notes: &mut Vec<String>) -> Resul
         let (good_values, (own_output, values)) = (separate(&good[0].stdout).1, separate(&run.log));
         let problem = match () {
             () if !run.executed => "the tool does not build the program",
-            () if !still_fails(&run, &own_output, &expected) => "instrumenting hides the bug: the program no longer fails",
+            () if !still_fails(&run, &own_output, &expected) => {
+                "instrumenting hides the bug: the program no longer fails"
+            }
             () => {
                 let mut wrong = instrumented.differences(&good_values, &values).into_iter().map(WrongValue::from);
                 match wrong.next() {
@@ -73,10 +86,15 @@ pub(super) fn trace(questioning: &Questioning, notes: &mut Vec<String>) -> Resul
                     Some(first) => {
                         let mut then: Vec<_> = wrong.collect();
                         let omitted = then.len().saturating_sub(2 * SHOWN_FROM_EACH_END);
-                        then.splice(then.len().min(SHOWN_FROM_EACH_END)..then.len().min(SHOWN_FROM_EACH_END) + omitted, []);
+                        then.splice(
+                            then.len().min(SHOWN_FROM_EACH_END)..then.len().min(SHOWN_FROM_EACH_END) + omitted,
+                            [],
+                        );
                         return Ok(Some(Spread { first, then, omitted }));
                     }
-                    None if good_values.len() >= LONGEST_TRACE => "the trace reaches its limit before any value differs",
+                    None if good_values.len() >= LONGEST_TRACE => {
+                        "the trace reaches its limit before any value differs"
+                    }
                     None => "no integer differs, though the program still fails",
                 }
             }

@@ -36,7 +36,10 @@ pub(super) struct Draft<'a> {
 
 /// The same text is the same program under any file name. Only the ending, which tells its language, counts.
 pub(super) fn program_name(program: &Program) -> String {
-    let parts = program.files.iter().flat_map(|file| [file.path.extension().unwrap_or_default().as_encoded_bytes(), &file.bytes]);
+    let parts = program
+        .files
+        .iter()
+        .flat_map(|file| [file.path.extension().unwrap_or_default().as_encoded_bytes(), &file.bytes]);
     Digest::of_parts(parts).to_string()
 }
 
@@ -71,7 +74,10 @@ impl<'a> Lab<'a> {
     }
 
     pub fn case(&self, id: Digest) -> Result<Case, CampaignError> {
-        self.results().case(id).cloned().ok_or_else(|| CampaignError::Refused(format!("the record of the case {id:.12} is lost")))
+        self.results()
+            .case(id)
+            .cloned()
+            .ok_or_else(|| CampaignError::Refused(format!("the record of the case {id:.12} is lost")))
     }
 
     pub fn read(&self, case: Digest, version: &str) -> Option<ReadRun> {
@@ -119,12 +125,20 @@ impl<'a> Lab<'a> {
             let limit = self.workbench.pin.timeout.map(|limit| limit.as_millis());
             read.reading.outcome == Outcome::Timeout && limit > read.run.seen.milliseconds.map(u128::from)
         };
-        let stands = |read: &ReadRun| read.run.fingerprint == Some(fingerprint) && read.reading.outcome != Outcome::Infrastructure;
+        let stands = |read: &ReadRun| {
+            read.run.fingerprint == Some(fingerprint) && read.reading.outcome != Outcome::Infrastructure
+        };
         self.read(case.id, tool.version()).filter(|read| stands(read) && !has_more_time(read))
     }
 
     /// Runs a case on a version and records the run, unless that has been done.
-    pub fn observe(&self, case: &Case, experiment: &Experiment, tool: &Tool, execution: Execution) -> Result<ReadRun, CampaignError> {
+    pub fn observe(
+        &self,
+        case: &Case,
+        experiment: &Experiment,
+        tool: &Tool,
+        execution: Execution,
+    ) -> Result<ReadRun, CampaignError> {
         if let Some(read) = self.finished_run(case, tool) {
             return Ok(read);
         }

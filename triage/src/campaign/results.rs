@@ -176,10 +176,11 @@ impl Results {
 
     /// The commits that are known to correct or to introduce some failure.
     pub fn turning_points(&self) -> Vec<String> {
-        let commits = self.dossiers.values().flat_map(|dossier| &dossier.findings).filter_map(|finding| match &finding.fact {
-            Fact::Fixed { commit } | Fact::Introduced { commit } => commit.clone(),
-            _ => None,
-        });
+        let commits =
+            self.dossiers.values().flat_map(|dossier| &dossier.findings).filter_map(|finding| match &finding.fact {
+                Fact::Fixed { commit } | Fact::Introduced { commit } => commit.clone(),
+                _ => None,
+            });
         Vec::from_iter(commits.collect::<std::collections::BTreeSet<_>>())
     }
 

@@ -40,7 +40,9 @@ impl Harness {
     pub fn uses_build(&self, program: Option<&str>) -> bool {
         let mentions = |words: &[OsString]| words.iter().any(|word| word.to_string_lossy().contains(BUILD));
         match self {
-            Self::Tool(tool, options) => tool.in_build("", program).mentions_build() || options.flags.as_deref().is_some_and(mentions),
+            Self::Tool(tool, options) => {
+                tool.in_build("", program).mentions_build() || options.flags.as_deref().is_some_and(mentions)
+            }
             Self::Command(words, options) => mentions(words) || mentions(&options.runner),
             Self::Script(_) => true,
         }
@@ -110,7 +112,8 @@ impl<'a> Experiment<'a> {
         if subject.compares() && !matches!(change.execution, Execution::Skipped) && self.dialect.get().is_none() {
             subject.prepare_to_compare(&self.program)?;
             // Other compilers must not read the headers of one build of the tool.
-            let is_in_build = |word: &OsString| change.build.is_some_and(|build| word.to_string_lossy().contains(build.folder));
+            let is_in_build =
+                |word: &OsString| change.build.is_some_and(|build| word.to_string_lossy().contains(build.folder));
             let portable: Vec<_> = subject.flags().into_iter().filter(|flag| !flag.iter().any(is_in_build)).collect();
             self.dialect.get_or_init(|| subject.dialect(&portable));
         }
@@ -157,7 +160,9 @@ impl<'a> Experiment<'a> {
     /// The flags that can be left out without changing what the program means.
     pub fn optional_flags(&self) -> Vec<Flag> {
         let mut flags = self.subject(Change::default()).map(|subject| subject.flags()).unwrap_or_default();
-        flags.retain(|flag| !flags::sets_data_model(flag) && flags::semantic(std::slice::from_ref(flag), Path::new("")).is_empty());
+        flags.retain(|flag| {
+            !flags::sets_data_model(flag) && flags::semantic(std::slice::from_ref(flag), Path::new("")).is_empty()
+        });
         flags
     }
 
@@ -167,13 +172,15 @@ impl<'a> Experiment<'a> {
             (Some(text), Some(build)) => text.replace(BUILD, build.folder).into(),
             _ => word.clone(),
         };
-        let completed = |words: &[OsString]| words.iter().map(fill).chain(change.extra.iter().map(Into::into)).collect::<Vec<_>>();
+        let completed =
+            |words: &[OsString]| words.iter().map(fill).chain(change.extra.iter().map(Into::into)).collect::<Vec<_>>();
         match &self.harness {
             Harness::Tool(own, options) => {
                 let tool = change.version.unwrap_or(own);
                 let defaults = || tool.default_flags().into_iter().map(Into::into).collect();
                 let flags = Some(completed(&options.flags.clone().unwrap_or_else(defaults)));
-                let tool = change.build.map_or_else(|| tool.clone(), |build| tool.in_build(build.folder, build.program));
+                let tool =
+                    change.build.map_or_else(|| tool.clone(), |build| tool.in_build(build.folder, build.program));
                 Ok(Box::new(tool.with(sandbox, ToolOptions { flags, ..options.clone() })))
             }
             Harness::Command(words, options) => {
@@ -201,11 +208,17 @@ impl<'a> Experiment<'a> {
             _ => Outcome::Invalid,
         };
         let pass = classify(&log, Exit::Code(1)).signature.pass;
-        let signature = Signature { pass, ..Signature::generic(format!("the test {}", nub_oracle::ending(output.exit))) };
+        let signature =
+            Signature { pass, ..Signature::generic(format!("the test {}", nub_oracle::ending(output.exit))) };
         Ok(Run { outcome, signature, exit: output.exit, log, times: vec![output.elapsed], ..Run::default() })
     }
 }
 
 fn could_not_start(reason: String) -> Run {
-    Run { outcome: Outcome::Infrastructure, signature: Signature::generic(reason), exit: Exit::NotStarted, ..Run::default() }
+    Run {
+        outcome: Outcome::Infrastructure,
+        signature: Signature::generic(reason),
+        exit: Exit::NotStarted,
+        ..Run::default()
+    }
 }

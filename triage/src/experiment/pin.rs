@@ -46,8 +46,12 @@ impl Pin {
             false => run.outcome.is_failure() || run.outcome == Outcome::Timeout && options.timeout.is_some(),
         };
         let (outcome, signature) = (run.outcome, run.signature.clone());
-        (fails && (run.executed || !options.wrong_code))
-            .then_some(Self { outcome, signature, needs_execution: run.executed, by_outcome_alone: false })
+        (fails && (run.executed || !options.wrong_code)).then_some(Self {
+            outcome,
+            signature,
+            needs_execution: run.executed,
+            by_outcome_alone: false,
+        })
     }
 
     pub fn stored(read: &ReadRun) -> Self {

@@ -152,7 +152,8 @@ impl<'a> Intake<'a> {
             }
         }
         let (tool, flags) = (row.tool.clone(), row.flags.clone());
-        let case = Case { id, name, program, tool, sources, directives, flags, top: None, reduced_from: None, recipe: None };
+        let case =
+            Case { id, name, program, tool, sources, directives, flags, top: None, reduced_from: None, recipe: None };
         self.cases.insert(id, (case, row.place.clone()));
         Ok(id)
     }

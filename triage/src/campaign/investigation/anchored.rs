@@ -37,7 +37,9 @@ impl Anchored<'_> {
                 return Ok(false);
             }
         }
-        let cures = |name| Ok(self.experiment.cured_by(self.pin, std::slice::from_ref(name), change)? == Some(Sighting::Passes));
+        let cures = |name| {
+            Ok(self.experiment.cured_by(self.pin, std::slice::from_ref(name), change)? == Some(Sighting::Passes))
+        };
         self.anchor.cured_by.as_ref().map_or(Ok(true), cures)
     }
 }

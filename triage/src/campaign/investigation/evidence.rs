@@ -55,7 +55,14 @@ pub fn run_on(lab: &Lab, lead: &Lead, experiment: &Experiment, tool: &Tool) -> R
     let read = lab.observe(&lab.case(lead.reduced().unwrap_or(lead.case.id))?, experiment, tool, execution)?;
     let (reading, seen) = (&read.reading, &read.run.seen);
     let (log, exit) = (lab.results().log(&read.run)?, seen.exit.map_or(Exit::Code(0), Into::into));
-    Ok(Run { outcome: reading.outcome, signature: reading.signature.clone(), exit, log, executed: seen.executed, ..Run::default() })
+    Ok(Run {
+        outcome: reading.outcome,
+        signature: reading.signature.clone(),
+        exit,
+        log,
+        executed: seen.executed,
+        ..Run::default()
+    })
 }
 
 pub fn suspect<'a>(lab: &Lab<'a>, lead: &Lead) -> Result<Suspect<'a>, CampaignError> {
@@ -70,7 +77,13 @@ pub fn suspect<'a>(lab: &Lab<'a>, lead: &Lead) -> Result<Suspect<'a>, CampaignEr
 }
 
 /// `leads` are in the order of the suspects.
-pub fn record_bisection(lab: &Lab, leads: &[Lead], range: &Range, ends: &[End], found: &Bisection) -> Result<(), CampaignError> {
+pub fn record_bisection(
+    lab: &Lab,
+    leads: &[Lead],
+    range: &Range,
+    ends: &[End],
+    found: &Bisection,
+) -> Result<(), CampaignError> {
     for (suspect, lead) in leads.iter().enumerate() {
         let mut missing = 0;
         for &end in ends {
@@ -82,7 +95,10 @@ pub fn record_bisection(lab: &Lab, leads: &[Lead], range: &Range, ends: &[End], 
                     continue;
                 }
             };
-            lab.learn(&lead.failure(), if end == End::Fixed { Fact::Fixed { commit } } else { Fact::Introduced { commit } })?;
+            lab.learn(
+                &lead.failure(),
+                if end == End::Fixed { Fact::Fixed { commit } } else { Fact::Introduced { commit } },
+            )?;
         }
         if missing > 0 && !found.is_cut_short {
             lead.give_up(lab, &bisection_step(range), "no single commit turns it")?;

@@ -32,7 +32,8 @@ impl Lead {
         for failure in &bug.failures {
             symptoms.entry((failure.case_id, &failure.inner.ribbon)).or_default().push(failure);
         }
-        let mut leads: Vec<_> = symptoms.into_values().filter_map(|failures| Self::new(lab, &bug.tool, &failures, versions)).collect();
+        let mut leads: Vec<_> =
+            symptoms.into_values().filter_map(|failures| Self::new(lab, &bug.tool, &failures, versions)).collect();
         leads.sort_by_key(Self::bytes);
         leads
     }
@@ -41,7 +42,9 @@ impl Lead {
     pub fn new(lab: &Lab, tool: &str, failures: &[&Failure], versions: &[String]) -> Option<Self> {
         let facts = |failure: &Failure| lab.results().facts(&failure.reference());
         let runnable = failures.iter().filter_map(|failure| Some((*failure, lab.tool(tool, &failure.version)?)));
-        let order = |failure: &Failure| (!facts(failure).is_empty(), versions.iter().position(|version| *version == failure.version));
+        let order = |failure: &Failure| {
+            (!facts(failure).is_empty(), versions.iter().position(|version| *version == failure.version))
+        };
         let (failure, tool) = runnable.max_by_key(|(failure, _)| order(failure))?;
         Some(Self {
             case: lab.case(failure.case_id).ok().filter(|case| !case.sources.is_empty())?,

@@ -95,7 +95,8 @@ impl Investigation<'_> {
                 Work::Blame(_) => ("blame", count * USUAL_BLAME_RUNS),
                 Work::Bisect => ("bisect", count * 2 * halvings),
             };
-            let milliseconds = self.lab.read(first.case.id, first.tool.version()).and_then(|read| read.run.seen.milliseconds);
+            let milliseconds =
+                self.lab.read(first.case.id, first.tool.version()).and_then(|read| read.run.seen.milliseconds);
             let likely_seconds = milliseconds.map(|each| (each * likely_runs) as f64 / 1000.0);
             PlannedStep { action, about, cases: leads.len(), likely_runs, likely_seconds }
         };
@@ -103,7 +104,8 @@ impl Investigation<'_> {
     }
 
     pub fn run(&self) -> Result<Achievements, CampaignError> {
-        let (mut done, mut constructs, mut attempted) = (Achievements::default(), Constructs::default(), HashSet::new());
+        let (mut done, mut constructs, mut attempted) =
+            (Achievements::default(), Constructs::default(), HashSet::new());
         let mut work = || {
             loop {
                 // A task that left no trace, as when a licence is lost, would otherwise come up for ever.
@@ -132,11 +134,18 @@ impl Investigation<'_> {
                 }
             }
             Work::Rewrite(lesson) => {
-                let ended = lab.workbench.each(&leads, |lead| lesson.try_on(lab, lead))?.into_iter().filter(|ended| *ended).count();
+                let ended = lab
+                    .workbench
+                    .each(&leads, |lead| lesson.try_on(lab, lead))?
+                    .into_iter()
+                    .filter(|ended| *ended)
+                    .count();
                 (self.tell)(&format!("rewriting {about} ends {ended} of {} other failures", leads.len()));
                 done.sorted_by_rewrite += ended;
             }
-            Work::Reduce(lessons) => self.reduce_one(constructs.most_unlike(lab, &leads, &reduced)?, &about, &lessons, done)?,
+            Work::Reduce(lessons) => {
+                self.reduce_one(constructs.most_unlike(lab, &leads, &reduced)?, &about, &lessons, done)?
+            }
             Work::Blame(passes) => {
                 let passes = Mutex::new(passes);
                 let found = lab.workbench.each(&leads, |lead| {
@@ -147,14 +156,23 @@ impl Investigation<'_> {
                 })?;
                 done.blamed += found.iter().flatten().count();
                 let names = Vec::from_iter(found.into_iter().flatten().collect::<BTreeSet<_>>());
-                (self.tell)(&format!("{about}: {}", if names.is_empty() { "no pass found".to_owned() } else { names.join(", ") }));
+                (self.tell)(&format!(
+                    "{about}: {}",
+                    if names.is_empty() { "no pass found".to_owned() } else { names.join(", ") }
+                ));
             }
             Work::Bisect => self.bisect(&leads, done)?,
         }
         Ok(())
     }
 
-    fn reduce_one(&self, lead: &Lead, about: &str, lessons: &[Lesson], done: &mut Achievements) -> Result<(), CampaignError> {
+    fn reduce_one(
+        &self,
+        lead: &Lead,
+        about: &str,
+        lessons: &[Lesson],
+        done: &mut Achievements,
+    ) -> Result<(), CampaignError> {
         let Self { lab, tell, .. } = self;
         if lead.trigger().is_none() && lead.reduction().is_none() && triggers::explain_by_several(lab, lead, lessons)? {
             done.sorted_by_rewrite += 1;
@@ -217,7 +235,9 @@ impl Constructs {
                 entry.insert(probes::rewrites(&program).into_iter().map(|rewrite| rewrite.name).collect());
             }
         }
-        let likeness = |lead: &Lead| reduced.iter().map(|other| overlap(&self.0[&lead.case.id], &self.0[&other.case.id])).fold(0.0, f64::max);
+        let likeness = |lead: &Lead| {
+            reduced.iter().map(|other| overlap(&self.0[&lead.case.id], &self.0[&other.case.id])).fold(0.0, f64::max)
+        };
         Ok(smaller.iter().min_by(|left, right| likeness(left).total_cmp(&likeness(right))).unwrap_or(&leads[0]))
     }
 }

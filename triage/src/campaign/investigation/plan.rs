@@ -54,7 +54,10 @@ impl Planner<'_> {
     pub fn tasks(&self) -> Vec<Task> {
         let mut by_tool = BTreeMap::<&str, Vec<Dossier>>::new();
         for bug in self.overview.groups() {
-            by_tool.entry(&bug.tool).or_default().push((bug, Lead::all(self.lab, bug, &self.overview.versions(&bug.tool))));
+            by_tool
+                .entry(&bug.tool)
+                .or_default()
+                .push((bug, Lead::all(self.lab, bug, &self.overview.versions(&bug.tool))));
         }
         let mut tasks: Vec<_> = by_tool.into_iter().flat_map(|(tool, bugs)| self.for_tool(tool, &bugs)).collect();
         tasks.retain(|(_, task)| !task.leads.is_empty());
@@ -75,26 +78,40 @@ impl Planner<'_> {
 
         let mut tasks = Vec::new();
         let wanted: Vec<_> = bugs.iter().filter(|(bug, _)| (self.chosen)(bug)).collect();
-        let mut add = |promise, work, about, leads| tasks.push((promise, Task { work, about, leads, reduced: Vec::new() }));
-        let among_wanted = |keep: &dyn Fn(&Lead) -> bool| wanted.iter().flat_map(|(_, leads)| leads).filter(|lead| keep(lead)).cloned().collect::<Vec<_>>();
+        let mut add =
+            |promise, work, about, leads| tasks.push((promise, Task { work, about, leads, reduced: Vec::new() }));
+        let among_wanted = |keep: &dyn Fn(&Lead) -> bool| {
+            wanted.iter().flat_map(|(_, leads)| leads).filter(|lead| keep(lead)).cloned().collect::<Vec<_>>()
+        };
         for lesson in &lessons {
             let leads = among_wanted(&|lead| is_unexplained(lead) && lesson.fits(lead) && !lesson.was_tried_on(lead));
             add((true, 0), Work::Rewrite(lesson.clone()), lesson.rewrites.join(", "), leads);
         }
         let misses_a_version = |lead: &Lead| {
-            lead.reduced().is_some_and(|case| lead.installed(self.lab).iter().any(|tool| self.lab.read(case, tool.version()).is_none()))
+            lead.reduced().is_some_and(|case| {
+                lead.installed(self.lab).iter().any(|tool| self.lab.read(case, tool.version()).is_none())
+            })
         };
         add((true, 0), Work::Confirm, format!("reduced cases of {tool}"), among_wanted(&misses_a_version));
         for (bug, leads) in &wanted {
-            let (promise, about) = ((bug.status == Status::New && bug.fixed.is_none(), bug.cases), format!("{} {}", bug.id, bug.title));
-            add(promise, Work::Reduce(lessons.clone()), about.clone(), self.worth_reducing(bug, leads, sorts_by_reducing));
+            let (promise, about) =
+                ((bug.status == Status::New && bug.fixed.is_none(), bug.cases), format!("{} {}", bug.id, bug.title));
+            add(
+                promise,
+                Work::Reduce(lessons.clone()),
+                about.clone(),
+                self.worth_reducing(bug, leads, sorts_by_reducing),
+            );
             // A switch costs one run. A search through the passes costs a dozen, and is kept for what has no trigger.
             let is_worth_blaming = |lead: &&Lead| match lead.reduced() {
                 Some(_) => lead.pin.signature.pass.is_none(),
                 None => lead.pin.signature.generic && (has_switches || lead.trigger().is_none()),
             };
-            let is_blamed = |lead: &&Lead| lead.has_given_up(BLAME) || lead.facts.iter().any(|fact| matches!(fact, Fact::Pass { .. }));
-            let mut leads: Vec<_> = leads.iter().filter(|lead| can_blame && is_worth_blaming(lead) && !is_blamed(lead)).cloned().collect();
+            let is_blamed = |lead: &&Lead| {
+                lead.has_given_up(BLAME) || lead.facts.iter().any(|fact| matches!(fact, Fact::Pass { .. }))
+            };
+            let mut leads: Vec<_> =
+                leads.iter().filter(|lead| can_blame && is_worth_blaming(lead) && !is_blamed(lead)).cloned().collect();
             // Until it is known that the tool can turn passes off, one lead is enough to find out.
             leads.truncate(if has_switches || all().any(|lead| is_blamed(&lead)) { usize::MAX } else { 1 });
             add(promise, Work::Blame(passes.clone()), about, leads);
@@ -102,11 +119,15 @@ impl Planner<'_> {
         if let Some((_, step)) = self.history.as_ref().filter(|(own, _)| *own == tool) {
             let has = |lead: &Lead, wanted: fn(&Fact) -> bool| lead.facts.iter().any(wanted);
             let is_bisected = |lead: &Lead| {
-                lead.has_given_up(step) || has(lead, |fact| matches!(fact, Fact::Fixed { .. })) && has(lead, |fact| matches!(fact, Fact::Introduced { .. }))
+                lead.has_given_up(step)
+                    || has(lead, |fact| matches!(fact, Fact::Fixed { .. }))
+                        && has(lead, |fact| matches!(fact, Fact::Introduced { .. }))
             };
             add((true, 0), Work::Bisect, format!("failures of {tool}"), among_wanted(&|lead| !is_bisected(lead)));
         }
-        for (_, task) in tasks.iter_mut().filter(|(_, task)| matches!(task.work, Work::Reduce(_)) && task.leads.len() > 1) {
+        for (_, task) in
+            tasks.iter_mut().filter(|(_, task)| matches!(task.work, Work::Reduce(_)) && task.leads.len() > 1)
+        {
             task.reduced.clone_from(&reduced);
         }
         tasks
@@ -131,7 +152,11 @@ impl Planner<'_> {
             _ if done.len() >= MOST_REPRESENTATIVES => Vec::new(),
             // A case that fails only where the reduced ones pass may be another bug with the same message.
             _ => {
-                let is_apart = |lead: &&Lead| lead.ribbon.versions(Mark::Fail).all(|version| done.iter().all(|ribbon| ribbon.0[version] == Mark::Pass));
+                let is_apart = |lead: &&Lead| {
+                    lead.ribbon
+                        .versions(Mark::Fail)
+                        .all(|version| done.iter().all(|ribbon| ribbon.0[version] == Mark::Pass))
+                };
                 open().find(is_apart).cloned().into_iter().collect()
             }
         }

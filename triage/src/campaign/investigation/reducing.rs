@@ -39,7 +39,12 @@ struct Reducer<'a, 'lab> {
 }
 
 /// Continues from the lead's last result, if it has one.
-pub fn reduce(lab: &Lab, lead: &Lead, options: &Options, watch: &mut dyn FnMut(Event)) -> Result<Reduced, CampaignError> {
+pub fn reduce(
+    lab: &Lab,
+    lead: &Lead,
+    options: &Options,
+    watch: &mut dyn FnMut(Event),
+) -> Result<Reduced, CampaignError> {
     let reducer = Reducer { lab, lead, options, original: lab.experiment(&lead.case, &lead.tool)? };
     let earlier = lead.reduction().map(|(case, ..)| lab.case(case)).transpose()?;
     let (mut reduced, mut curve) = reducer.attempt(earlier.as_ref(), &Anchor::default(), watch)?;
@@ -88,7 +93,12 @@ pub(super) fn run_on_versions(lab: &Lab, lead: &Lead, case: &Case) -> Result<(),
 
 impl Reducer<'_, '_> {
     /// Reduces `from`, or else the original, and stores the result with its trace. Also returns the curve.
-    fn attempt(&self, from: Option<&Case>, anchor: &Anchor, watch: &mut dyn FnMut(Event)) -> Result<(Reduced, Curve), CampaignError> {
+    fn attempt(
+        &self,
+        from: Option<&Case>,
+        anchor: &Anchor,
+        watch: &mut dyn FnMut(Event),
+    ) -> Result<(Reduced, Curve), CampaignError> {
         let Self { lab, lead, .. } = self;
         let experiment = lab.experiment(from.unwrap_or(&lead.case), &lead.tool)?;
         let Harness::Tool(tool, tool_options) = &experiment.harness else { unreachable!("a stored case has a tool") };
@@ -103,19 +113,30 @@ impl Reducer<'_, '_> {
             time => time,
         });
         let options = Options { budget, ..self.options.clone() };
-        let summary = reduction::reduce(experiment.program.clone(), &mut test, Some(&lab.workbench.sandbox), &options, watch)?;
+        let summary =
+            reduction::reduce(experiment.program.clone(), &mut test, Some(&lab.workbench.sandbox), &options, watch)?;
 
         let dropped: Vec<_> = test.flags().into_iter().filter(|flag| !summary.flags.contains(flag)).collect();
         let kept = all_flags.into_iter().filter(|flag| !dropped.contains(flag)).flatten();
         let flags = kept.map(|word| word.to_string_lossy().into_owned()).collect();
-        let case = lab.add(Draft { reduced_from: Some(lead.case.id), ..self.draft(&lead.case.name, &summary.program, flags) })?;
+        let case = lab
+            .add(Draft { reduced_from: Some(lead.case.id), ..self.draft(&lead.case.name, &summary.program, flags) })?;
         let curve = self.keep_trace(from, &case, &summary.trace)?;
         Ok((Reduced { case, summary, trigger: None, finished: false, filed: Vec::new() }, curve))
     }
 
     fn draft<'a>(&'a self, name: &'a str, files: &'a Program, flags: Vec<String>) -> Draft<'a> {
         let Case { tool, top, .. } = &self.lead.case;
-        Draft { name, program: program_name(files), tool, files, flags, top: top.clone(), reduced_from: None, recipe: None }
+        Draft {
+            name,
+            program: program_name(files),
+            tool,
+            files,
+            flags,
+            top: top.clone(),
+            reduced_from: None,
+            recipe: None,
+        }
     }
 
     /// A continued reduction extends the earlier trace, so that it still starts from the original.
@@ -126,7 +147,10 @@ impl Reducer<'_, '_> {
         let spent = whole.steps.last().map_or(0, |step| step.runs);
         whole.steps.extend(trace.steps.iter().map(|step| Step { runs: step.runs + spent, ..step.clone() }));
         whole.write(&store.trace_path(case.id)).map_err(reduction::Error::from)?;
-        Ok([(0, count_tokens(&whole.original))].into_iter().chain(whole.steps.iter().map(|step| (step.runs, step.tokens))).collect())
+        Ok([(0, count_tokens(&whole.original))]
+            .into_iter()
+            .chain(whole.steps.iter().map(|step| (step.runs, step.tokens)))
+            .collect())
     }
 
     /// A specific message holds a reduction to its bug. Without one, the versions and the trigger have to agree.
@@ -136,9 +160,14 @@ impl Reducer<'_, '_> {
         if !lead.pin.signature.generic {
             return Ok(Check::Holds(None));
         }
-        let spread: Vec<_> = lead.ribbon_of(lab, case.id).versions(Mark::Fail).filter(|version| lead.ribbon.0[*version] == Mark::Pass).collect();
+        let spread: Vec<_> = lead
+            .ribbon_of(lab, case.id)
+            .versions(Mark::Fail)
+            .filter(|version| lead.ribbon.0[*version] == Mark::Pass)
+            .collect();
         if !spread.is_empty() && !is_anchored {
-            let passes_on = spread.iter().filter_map(|version| lab.tool(&case.tool, &lead.versions[*version])).take(1).collect();
+            let passes_on =
+                spread.iter().filter_map(|version| lab.tool(&case.tool, &lead.versions[*version])).take(1).collect();
             return Ok(Check::Slipped(Anchor { passes_on, cured_by: None }));
         }
         let of_reduced = all_cures(&lab.experiment(case, &lead.tool)?, &lead.pin)?;
@@ -177,7 +206,9 @@ impl Reducer<'_, '_> {
         let name = format!("{}~{:.6}", lead.case.name, program_name(program));
         let case = lab.add(self.draft(&name, program, flags))?;
         let experiment = lab.experiment(&case, &lead.tool)?;
-        let reads = lab.workbench.each(&lead.installed(lab), |tool| lab.observe(&case, &experiment, tool, Execution::Guarded))?;
+        let reads = lab
+            .workbench
+            .each(&lead.installed(lab), |tool| lab.observe(&case, &experiment, tool, Execution::Guarded))?;
         Ok(reads.iter().any(|read| read.reading.outcome.is_failure()).then_some(name))
     }
 }

@@ -54,7 +54,9 @@ impl Lesson {
         let mut sighting = Sighting::Fails;
         if self.rewrites.iter().all(|name| present.iter().any(|rewrite| rewrite.name == *name)) {
             for name in &self.rewrites {
-                sighting = experiment.cured_by(&lead.pin, std::slice::from_ref(name), Change::default())?.unwrap_or(Sighting::Fails);
+                sighting = experiment
+                    .cured_by(&lead.pin, std::slice::from_ref(name), Change::default())?
+                    .unwrap_or(Sighting::Fails);
                 if sighting != Sighting::Passes {
                     break;
                 }
@@ -68,21 +70,25 @@ impl Lesson {
             }
             Sighting::Passes => lab.learn(&lead.failure(), self.fact())?,
             Sighting::Fails => lab.learn(&lead.failure(), Fact::Survives { rewrites: self.rewrites.clone() })?,
-            Sighting::Other => lead.give_up(lab, &self.step(), "the rewritten case neither passes nor fails as before")?,
+            Sighting::Other => {
+                lead.give_up(lab, &self.step(), "the rewritten case neither passes nor fails as before")?
+            }
         }
         Ok(sighting == Sighting::Passes)
     }
 }
 
 pub(super) fn still_fails(lab: &Lab, lead: &Lead, experiment: &Experiment) -> Result<bool, OracleError> {
-    Ok(lab.finished_run(&lead.case, &lead.tool).is_some() || experiment.sight(&lead.pin, Change::default())?.0 == Sighting::Fails)
+    Ok(lab.finished_run(&lead.case, &lead.tool).is_some()
+        || experiment.sight(&lead.pin, Change::default())?.0 == Sighting::Fails)
 }
 
 /// A case that hits several known bugs outlives each rewrite alone, but not all of them together. It joins one of them.
 pub(super) fn explain_by_several(lab: &Lab, lead: &Lead, lessons: &[Lesson]) -> Result<bool, CampaignError> {
     let experiment = lab.experiment(&lead.case, &lead.tool)?;
     let present = probes::rewrites(&experiment.program);
-    let applies = |lesson: &&Lesson| lesson.fits(lead) && present.iter().any(|rewrite| rewrite.name == lesson.rewrites[0]);
+    let applies =
+        |lesson: &&Lesson| lesson.fits(lead) && present.iter().any(|rewrite| rewrite.name == lesson.rewrites[0]);
     let lessons: Vec<_> = lessons.iter().filter(applies).collect();
     let passes_after = |kept: &[usize]| {
         let names: Vec<_> = kept.iter().map(|lesson| lessons[*lesson].rewrites[0].clone()).collect();
@@ -98,7 +104,9 @@ pub(super) fn explain_by_several(lab: &Lab, lead: &Lead, lessons: &[Lesson]) -> 
         let others = needed.iter().filter(|other| other.like != lesson.like).map(|other| other.rewrites[0].clone());
         lesson.rewrites[1..].iter().try_fold(true, |holds, name| {
             let names: Vec<_> = others.clone().chain([name.clone()]).collect();
-            Ok::<_, OracleError>(holds && experiment.cured_by(&lead.pin, &names, Change::default())? == Some(Sighting::Passes))
+            Ok::<_, OracleError>(
+                holds && experiment.cured_by(&lead.pin, &names, Change::default())? == Some(Sighting::Passes),
+            )
         })
     };
     for lesson in &needed {
@@ -121,7 +129,8 @@ pub(super) fn cures(experiment: &Experiment, pin: &Pin, rewrites: Vec<Rewrite>) 
 
 /// Every rewrite that ends the failure, narrowest first, without families whose member already does.
 pub(super) fn all_cures(experiment: &Experiment, pin: &Pin) -> Result<Vec<Rewrite>, OracleError> {
-    let (narrow, mut wider): (Vec<_>, Vec<_>) = probes::rewrites(&experiment.program).into_iter().partition(|rewrite| rewrite.reach == Reach::Narrow);
+    let (narrow, mut wider): (Vec<_>, Vec<_>) =
+        probes::rewrites(&experiment.program).into_iter().partition(|rewrite| rewrite.reach == Reach::Narrow);
     let narrow = cures(experiment, pin, narrow)?;
     wider.retain(|wide| narrow.iter().all(|member| member.family.as_ref() != Some(&wide.name)));
     Ok([narrow, cures(experiment, pin, wider)?].concat())
@@ -129,5 +138,8 @@ pub(super) fn all_cures(experiment: &Experiment, pin: &Pin) -> Result<Vec<Rewrit
 
 /// What nearly every program has can sharpen a trigger, but cannot be one.
 pub(super) fn as_trigger(cures: &[Rewrite]) -> Option<Vec<String>> {
-    cures.iter().any(|rewrite| rewrite.reach != Reach::Broad).then(|| cures.iter().map(|rewrite| rewrite.name.clone()).collect())
+    cures
+        .iter()
+        .any(|rewrite| rewrite.reach != Reach::Broad)
+        .then(|| cures.iter().map(|rewrite| rewrite.name.clone()).collect())
 }

@@ -38,7 +38,8 @@ impl Describer<'_> {
             symptoms().filter_map(|symptom| symptom.clues.values.get(&clue)).find(|value| !value.is_empty()).cloned()
         };
         let clue = |wanted| clue(wanted).filter(|_| !group.unsorted);
-        let facts_of = |member: &&Member| self.table.rows[member.row].dossier.facts(&self.table.versions[member.version]).rev();
+        let facts_of =
+            |member: &&Member| self.table.rows[member.row].dossier.facts(&self.table.versions[member.version]).rev();
         let facts = || members.iter().filter(|_| !group.unsorted).flat_map(facts_of);
         let newest = members.iter().rev().max_by_key(|member| member.version).unwrap_or(&members[0]);
         let latest = &self.grouping.symptoms[newest.symptom];
@@ -71,8 +72,10 @@ impl Describer<'_> {
             introducing_commit: clue(Clue::Introduced),
             correcting_commit: clue(Clue::Fixed),
             pass: latest.signature.pass.clone().or_else(|| clue(Clue::Pass)),
-            enabled_by: facts().find_map(|fact| if let Fact::EnabledBy { name } = fact { Some(name.clone()) } else { None }),
-            first_wrong_value: facts().find_map(|fact| if let Fact::WrongValue { text } = fact { Some(text.clone()) } else { None }),
+            enabled_by: facts()
+                .find_map(|fact| if let Fact::EnabledBy { name } = fact { Some(name.clone()) } else { None }),
+            first_wrong_value: facts()
+                .find_map(|fact| if let Fact::WrongValue { text } = fact { Some(text.clone()) } else { None }),
             minimal_flags: clue(Clue::Flags),
             trigger: clue(Clue::Trigger),
             cases: members.iter().map(|member| member.row).collect::<BTreeSet<_>>().len(),

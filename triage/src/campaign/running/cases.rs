@@ -33,9 +33,14 @@ pub fn find_cases(paths: &[PathBuf], whole_folders: bool) -> Result<Vec<PathBuf>
             continue;
         }
         let mut sources = files::below(path)?;
-        sources.retain(|file| file.extension().is_some_and(|ending| SOURCE_ENDINGS.iter().any(|known| ending.eq_ignore_ascii_case(known))));
+        sources.retain(|file| {
+            file.extension().is_some_and(|ending| SOURCE_ENDINGS.iter().any(|known| ending.eq_ignore_ascii_case(known)))
+        });
         if sources.is_empty() {
-            return Err(CampaignError::bad_input(path.display(), format!("no file in it ends in .{}", SOURCE_ENDINGS.join(", ."))));
+            return Err(CampaignError::bad_input(
+                path.display(),
+                format!("no file in it ends in .{}", SOURCE_ENDINGS.join(", .")),
+            ));
         }
         found.extend(sources);
     }
@@ -70,7 +75,11 @@ impl Origin<'_> {
 /// A file, the headers beside it that it includes, and the directive files that share its name.
 fn with_companions(path: &Path) -> Result<Program, CampaignError> {
     let mut program = files::read(path)?;
-    program.files.extend(headers_beside(&program, &[path.to_owned()]).into_iter().filter(|header| Some(header.path.as_os_str()) != path.file_name()));
+    program.files.extend(
+        headers_beside(&program, &[path.to_owned()])
+            .into_iter()
+            .filter(|header| Some(header.path.as_os_str()) != path.file_name()),
+    );
     for beside in DIRECTIVE_ENDINGS.map(|ending| path.with_extension(ending)) {
         if beside != path && beside.is_file() {
             program.files.push(SourceFile::new(beside.file_name().unwrap_or_default(), text::read_exactly(&beside)?));
@@ -86,14 +95,21 @@ impl Generator {
         let name = format!("case.{}", self.ending.trim_start_matches('.'));
         let scratch = workbench.sandbox.folder(&[])?;
         let file = scratch.path().join(&name);
-        let command = self.command.replace("{seed}", &seed.to_string()).replace("{file}", &flags::quote(&[file.clone().into()]));
+        let command =
+            self.command.replace("{seed}", &seed.to_string()).replace("{file}", &flags::quote(&[file.clone().into()]));
         let plain = scratch.invocation(["sh", "-c", &command], GENERATOR_LIMIT);
         let output_limit = text::LARGEST_FILE as usize;
         let output = scratch.run(&Invocation { folder: ".".into(), separate_stderr: true, output_limit, ..plain })?;
-        let bytes = if self.command.contains("{file}") { std::fs::read(&file).unwrap_or_default() } else { output.stdout.clone() };
+        let bytes = if self.command.contains("{file}") {
+            std::fs::read(&file).unwrap_or_default()
+        } else {
+            output.stdout.clone()
+        };
         let problem = match () {
             () if !output.succeeded() => nub_oracle::ending(output.exit),
-            () if bytes.trim_ascii().is_empty() => "gave no program; it must print one, or write it to {file}".to_owned(),
+            () if bytes.trim_ascii().is_empty() => {
+                "gave no program; it must print one, or write it to {file}".to_owned()
+            }
             () => return Ok(Program::single(name, bytes)),
         };
         Err(Refusal { log: output.stderr, ..Refusal::certain(format!("the generator, `{command}`, {problem}")) }.into())

@@ -57,8 +57,14 @@ struct Runner<'a> {
     progress: Mutex<Progress>,
 }
 
-pub fn run<'a>(lab: &'a Lab<'a>, campaign: &'a Campaign, origins: impl Iterator<Item = Origin<'a>> + Send, watch: Watcher<'a>) -> Result<Progress, CampaignError> {
-    let generated = lab.results().dossiers.values().filter_map(|dossier| Some((dossier.case.recipe?, dossier.case.id))).collect();
+pub fn run<'a>(
+    lab: &'a Lab<'a>,
+    campaign: &'a Campaign,
+    origins: impl Iterator<Item = Origin<'a>> + Send,
+    watch: Watcher<'a>,
+) -> Result<Progress, CampaignError> {
+    let generated =
+        lab.results().dossiers.values().filter_map(|dossier| Some((dossier.case.recipe?, dossier.case.id))).collect();
     let runner = Runner { lab, campaign, watch, generated, started: Mutex::default(), progress: Mutex::default() };
     let result = lab.workbench.each(origins, |origin| runner.run_everywhere(&origin));
     let progress = runner.progress.into_inner().unwrap();
@@ -77,7 +83,10 @@ impl Runner<'_> {
                 work.push((self.lab.experiment(&case, &versions[0])?, case, versions));
             }
         }
-        let runs: Vec<_> = work.iter().flat_map(|(experiment, case, versions)| versions.iter().map(move |tool| (experiment, case, tool))).collect();
+        let runs: Vec<_> = work
+            .iter()
+            .flat_map(|(experiment, case, versions)| versions.iter().map(move |tool| (experiment, case, tool)))
+            .collect();
         self.lab.workbench.each(runs, |(experiment, case, tool)| {
             if let Some(read) = self.lab.finished_run(case, tool) {
                 self.count(case, tool, &read, false);
@@ -94,7 +103,9 @@ impl Runner<'_> {
         let Campaign { flags, top, random_directives, .. } = self.campaign;
         let mut flags = flags.clone().unwrap_or_else(|| tool.default_flags());
         let random = tool.profile().random.as_ref().filter(|_| *random_directives);
-        let recipe = origin.recipe().map(|recipe| Digest::of(format!("{:?}", (recipe, tool.name(), &flags, top, random)).as_bytes()));
+        let recipe = origin
+            .recipe()
+            .map(|recipe| Digest::of(format!("{:?}", (recipe, tool.name(), &flags, top, random)).as_bytes()));
         if let Some(id) = recipe.and_then(|recipe| self.generated.get(&recipe)) {
             return self.lab.case(*id);
         }

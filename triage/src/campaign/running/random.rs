@@ -18,7 +18,12 @@ impl Dice {
 /// About half of the places get a directive.
 pub(super) fn add_directives(program: &Program, flags: &mut Vec<String>, random: &RandomDirectives) -> Program {
     let mut dice = Dice(Digest::of(program_name(program).as_bytes()));
-    let drawn: Vec<_> = random.flags.iter().filter_map(|choices| choices.get(dice.roll(choices.len()))).flat_map(|words| words.0.clone()).collect();
+    let drawn: Vec<_> = random
+        .flags
+        .iter()
+        .filter_map(|choices| choices.get(dice.roll(choices.len())))
+        .flat_map(|words| words.0.clone())
+        .collect();
     if drawn.iter().any(|flag| flag.starts_with("-O")) {
         flags.retain(|flag| !flag.starts_with("-O"));
     }
@@ -33,7 +38,10 @@ pub(super) fn add_directives(program: &Program, flags: &mut Vec<String>, random:
     };
     let mut files: Vec<_> = program.files.iter().map(|file| sprinkle(file, &mut choose)).collect();
     for (name, lines) in &random.lines {
-        let own = files.extract_if(.., |file| file.path.as_os_str() == name.as_str()).map(|file| [&file.bytes[..], b"\n"].concat()).next();
+        let own = files
+            .extract_if(.., |file| file.path.as_os_str() == name.as_str())
+            .map(|file| [&file.bytes[..], b"\n"].concat())
+            .next();
         let added = lines.iter().filter(|_| dice.roll(2) == 0).flat_map(|line| format!("{line}\n").into_bytes());
         let bytes: Vec<_> = own.into_iter().flatten().chain(added).collect();
         files.extend((!bytes.is_empty()).then(|| SourceFile::new(name, bytes)));
