@@ -131,18 +131,26 @@ fn reduce_file(
         file,
         detail: 0,
     };
-    let lexings: &[Lexing] = match typed_language(path, settings) {
-        Some(mut language) => {
-            Search::new(session, language.as_mut(), Lexing::Code, context).run()?;
-            if language.leaves_work_for_text() { &[Lexing::Plain] } else { &[] }
-        }
-        None => &[Lexing::Plain],
-    };
-    for &lexing in lexings {
+    let as_text = |session: &Session<'_>| {
         let mut text = Text::default();
-        text.protected = c::function_texts(&session.best.files[file].bytes, &settings.protected_functions);
+        let kept = [&settings.protected_functions[..], &settings.entry_points].concat();
+        text.protected = c::function_texts(&session.best.files[file].bytes, &kept);
         text.whole_lines_only = is_directive_file(path);
-        Search::new(session, &mut text, lexing, context).run()?;
+        text
+    };
+    if program.files.len() > 1 {
+        let mut text = as_text(session);
+        if Search::new(session, &mut text, Lexing::Plain, context).try_empty()? {
+            return Ok(());
+        }
     }
-    Ok(())
+    if let Some(mut language) = typed_language(path, settings) {
+        Search::new(session, language.as_mut(), Lexing::Code, context).run()?;
+        let names_text_pass = text::PASSES.iter().any(|pass| settings.only_passes.iter().any(|name| name == pass.name));
+        if !language.leaves_work_for_text() && !names_text_pass {
+            return Ok(());
+        }
+    }
+    let mut text = as_text(session);
+    Search::new(session, &mut text, Lexing::Plain, context).run()
 }

@@ -1,20 +1,19 @@
 //! The large edits that open and close the reduction of a C file, each tried once.
 
-use nub_languages::c::{Form, Kind, Node, Role, SymbolKind, Type};
+use nub_languages::c::SymbolKind;
 use nub_languages::lexer::{Lexing, Span, TokenKind};
 use nub_model::{OracleError, Verdict};
 
-use super::cuts::{delete_initialiser, initialiser};
 use super::passes::{FORMAT, ISOLATE, LINKAGE, OUTPUT, PREPROCESS, PROBE, RENAME, STATEMENTS, UNUSED};
 use super::sweep::{Leftovers, sweep};
 use super::view::View;
-use super::{C, isolate, layout, names, output, statements, toolchain, types};
+use super::{C, isolate, layout, names, opening, output, statements, toolchain};
 use crate::Execution;
 use crate::document::{Document, Splice};
 use crate::language::{Bet, Context, Language, Moment};
 
-/// Functions smaller than this are helpers, which are better left to vanish with their last call.
-const HELPER_TOKENS: usize = 120;
+/// Below this size there is little to untangle.
+const LARGE_TOKENS: usize = 300;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Wager {
@@ -26,6 +25,8 @@ pub enum Wager {
     /// Does the test mind when there is no `main`?
     ProbeLinking,
     Sweep(Boldness),
+    /// For a program that is only compiled.
+    Globalise,
     /// These three are for a program that is run.
     Unexecuted,
     Isolate,
@@ -46,10 +47,11 @@ pub enum Boldness {
     Nothing,
 }
 
-pub const OPENING: [Wager; 6] = [
+pub const OPENING: [Wager; 7] = [
     Wager::Preprocess { sweeps: true },
     Wager::ProbeLinking,
     Wager::Sweep(Boldness::Linkage),
+    Wager::Globalise,
     Wager::Unexecuted,
     Wager::Isolate,
     Wager::Output,
@@ -98,6 +100,7 @@ impl C {
         let Some(best) = self.best.clone() else { return Ok(None) };
         let (document, unit) = (&best.document, &best.unit);
         let view = View::new(unit, self.runs, context);
+        let shows_crash = || super::is_crash(&super::classify(context.log));
         let probe = |splice: Splice| Bet { is_probe: true, ..Bet::new(&PROBE, document.spliced([&splice])) };
         Ok(match wager {
             Wager::Preprocess { .. } if !view.protected.is_empty() && context.settings.entry_points.is_empty() => None,
@@ -120,7 +123,7 @@ impl C {
                 let main = view
                     .symbols(SymbolKind::Function)
                     .find(|symbol| &*symbol.name == b"main" && unit.definition(symbol).is_some());
-                let is_open = context.settings.execution == Execution::Unknown && !super::shows_crash(context.log);
+                let is_open = context.settings.execution == Execution::Unknown && !shows_crash();
                 let name = main.filter(|_| is_open).and_then(|main| unit.declarations(main).last());
                 name.map(|name| probe(Splice::replace(name.span(), view.fresh_name(0))))
             }
@@ -131,7 +134,8 @@ impl C {
                 let leftovers = Leftovers::none(unit);
                 let (swept, swept_unit) =
                     sweep(document.spliced(&splices), Some(&leftovers), &mut self.parser, self.runs, context);
-                let plainer = swept.spliced(&bold_rewrites(&View::new(&swept_unit, self.runs, context), boldness));
+                let plainer =
+                    swept.spliced(&opening::bold_rewrites(&View::new(&swept_unit, self.runs, context), boldness));
                 let (plainer, plainer_unit) = sweep(plainer, Some(&leftovers), &mut self.parser, self.runs, context);
                 if plainer_unit.faults.len() > unit.faults.len() {
                     self.settle_bet(Verdict::Gated);
@@ -140,11 +144,13 @@ impl C {
                 Some(Bet::new(&UNUSED, plainer))
             }
             Wager::Unexecuted | Wager::Isolate | Wager::Output if !self.runs => None,
-            Wager::Unexecuted | Wager::Isolate | Wager::Output => {
+            Wager::Globalise if self.runs || document.len() < LARGE_TOKENS || !shows_crash() => None,
+            Wager::Globalise | Wager::Unexecuted | Wager::Isolate | Wager::Output => {
                 let mut view = view;
                 view.observed = self.observations(&best, context)?;
                 let (pass, splices) = match wager {
                     Wager::Unexecuted => (&STATEMENTS, statements::delete_unexecuted(&view)),
+                    Wager::Globalise => (&LINKAGE, opening::global_locals(&view)),
                     Wager::Isolate => (&ISOLATE, isolate::replay(&view).unwrap_or_default()),
                     _ => (&OUTPUT, output::print_directly(&view).into_iter().collect()),
                 };
@@ -158,7 +164,7 @@ impl C {
             }
             Wager::ProbeValidity => {
                 let end = document.len();
-                (!super::shows_crash(context.log) && !self.runs).then(|| probe(Splice::insert(end, " (")))
+                (!shows_crash() && !self.runs).then(|| probe(Splice::insert(end, " (")))
             }
             Wager::Polish { renames, formats } => {
                 let renames = renames && !context.settings.keep_names && context.allows(&RENAME);
@@ -195,60 +201,4 @@ fn is_noise(view: &View<'_>, index: usize) -> bool {
         _ => false,
     };
     is_noise && !view.is_protected(Span::token(index))
-}
-
-/// Rewrites that seldom matter to a failure and that clear the way for the search.
-fn bold_rewrites(view: &View<'_>, boldness: Boldness) -> Vec<Splice> {
-    let mut splices = match boldness {
-        Boldness::Nothing => return Vec::new(),
-        Boldness::Linkage if view.runs => zeroed_aggregates(view),
-        Boldness::Linkage if view.context.allows(&LINKAGE) => external_linkage(view),
-        _ => Vec::new(),
-    };
-    let typedefs =
-        view.symbols(SymbolKind::Typedef).filter(|symbol| symbol.ty.is_arithmetic() && view.is_rewritable(symbol));
-    let resolved =
-        typedefs.filter_map(|symbol| types::typedef_move(view, symbol)).filter(|step| view.context.allows(step.pass));
-    splices.extend(resolved.flat_map(|step| step.splices));
-    splices.retain(|splice| !view.is_protected(splice.span));
-    splices
-}
-
-/// Local arrays and structs start at zero, so that deleting a write cannot leave a read that few checks notice.
-fn zeroed_aggregates(view: &View<'_>) -> Vec<Splice> {
-    let is_aggregate = |ty: &Type| matches!(ty.form, Form::Array(_, Some(_)) | Form::Record(_));
-    let locals = view
-        .symbols(SymbolKind::Variable)
-        .filter(|symbol| !symbol.is_global && !symbol.is_static && !symbol.is_extern && is_aggregate(&symbol.ty));
-    let names = locals.flat_map(|symbol| view.unit.declarations(symbol)).filter(|name| initialiser(*name).is_none());
-    names.map(|name| Splice::insert(name.declarator().span().end, " = {0}")).collect()
-}
-
-/// Deletes `static` from larger functions and from variables, whose values the compiler then cannot use.
-fn external_linkage(view: &View<'_>) -> Vec<Splice> {
-    let unit = view.unit;
-    let stands_alone = |item: &Node<'_>| {
-        item.declared_name().and_then(Node::symbol).is_some_and(|symbol| match symbol.kind {
-            SymbolKind::Function => unit.definition(symbol).is_some_and(|body| {
-                body.span().len() > HELPER_TOKENS || body.subtree().any(|node| node.kind().is_loop())
-            }),
-            kind => kind == SymbolKind::Variable && item.is(Kind::Declaration),
-        })
-    };
-    let specifiers =
-        unit.items().filter(stands_alone).filter_map(|item| item.child(Role::Type)).flat_map(|ty| ty.span().indices());
-    let linkage = specifiers
-        .filter(|&index| matches!(unit.source.text(index), b"static" | b"inline" | b"__inline" | b"__inline__"));
-    let variables =
-        view.symbols(SymbolKind::Variable).filter(|symbol| symbol.is_global && !is_constant_or_open(&symbol.ty));
-    let values = variables.flat_map(|symbol| unit.declarations(symbol)).filter_map(delete_initialiser);
-    linkage.map(Span::token).map(Splice::delete).chain(values).collect()
-}
-
-/// A constant's value is used even with external linkage, and an open array's gives its length.
-fn is_constant_or_open(ty: &Type) -> bool {
-    match &ty.form {
-        Form::Array(element, length) => length.is_none() || is_constant_or_open(element),
-        _ => ty.is_const && !ty.is_volatile,
-    }
 }

@@ -96,7 +96,7 @@ fn constant(view: &View<'_>, node: Node<'_>, moves: &mut Vec<Move>) {
         offer(0.05, "0".to_owned());
     } else if (ty.is_scalar() || ty.is_unknown()) && !is_condition(node) {
         let is_one = is_operand && !ty.is_pointer();
-        offer(if is_operand { 0.9 } else { 0.5 }, u8::from(is_one).to_string());
+        offer(if is_operand { 1.2 } else { 0.7 }, u8::from(is_one).to_string());
     }
 }
 

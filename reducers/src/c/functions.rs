@@ -29,6 +29,7 @@ pub fn moves(view: &View<'_>, symbol: &Symbol, is_detailed: bool, moves: &mut Ve
     }
     let Some(calls) = calls else { return };
     moves.extend(drop_result(view, symbol, definition, &calls));
+    moves.extend(definition.and_then(|definition| make_result(view, symbol, definition)));
     // A library function that is run must keep its real signature.
     if definition.is_some() || !view.runs {
         drop_parameters(view, symbol, definition, &calls, moves);
@@ -142,6 +143,29 @@ fn drop_result(view: &View<'_>, symbol: &Symbol, definition: Option<Node<'_>>, c
         }
     }
     Some(Move::new(&SIGNATURES, 0.2, splices).worth(2.0))
+}
+
+/// A function's last store becomes its result, which needs no variable to keep the value alive.
+fn make_result(view: &View<'_>, symbol: &Symbol, definition: Node<'_>) -> Option<Move> {
+    let statement =
+        definition.child(Role::Body)?.children().last().filter(|last| last.is(Kind::ExpressionStatement))?;
+    let sink = statement.first_child()?;
+    let (value, ty) = match sink.kind() {
+        Kind::Assign => (sink.child(Role::Right)?, sink.ty().value()),
+        Kind::Call if operands(sink).len() == 1 => (operands(sink)[0], operands(sink)[0].ty().value()),
+        _ => return None,
+    };
+    let name = definition.declared_name().filter(|_| !view.runs && symbol.declarations.len() == 1)?;
+    let has_exits = definition.subtree().any(|node| node.is(Kind::Return));
+    let splices = vec![
+        Splice::replace(
+            Span::new(definition.span().start, name.span().start),
+            view.unit.spell(&assignment.ty().value(), "")? + " ",
+        ),
+        Splice::replace(Span::new(statement.span().start, assignment.child(Role::Right)?.span().start), "return "),
+    ];
+    let step = Move::new(&SIGNATURES, if assignment.operator() == b"=" { 0.35 } else { 0.7 }, splices);
+    (symbol.ty.signature()?.result.is_void() && !has_exits).then(|| step.keeping_meaning().worth(1.5))
 }
 
 fn drop_parameters(

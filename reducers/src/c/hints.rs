@@ -19,7 +19,9 @@ const OPERATOR_SHARE: f32 = 0.35;
 
 /// For each token, how likely the failure is to need it.
 pub fn weights(view: &View<'_>, failure: &Classification) -> Vec<f32> {
-    let mut weights = code_weights(view, failure.function.as_deref());
+    // A test that looks at the text or at diagnostics is as likely to need a declaration as a statement.
+    let is_about_code = view.runs || super::is_crash(failure);
+    let mut weights = code_weights(view, failure.function.as_deref(), if is_about_code { 0.1 } else { 0.7 });
     let subject = failure.signature.subject.as_deref().unwrap_or_default().to_ascii_lowercase();
     let Some((_, operator)) = OPERATORS.iter().find(|(names, _)| names.iter().any(|name| subject.contains(name)))
     else {
@@ -37,9 +39,9 @@ pub fn weights(view: &View<'_>, failure: &Classification) -> Vec<f32> {
 }
 
 /// Code weighs 1 a token. Declarations weigh less, and so does code that the log or a run speaks against.
-fn code_weights(view: &View<'_>, suspect: Option<&str>) -> Vec<f32> {
+fn code_weights(view: &View<'_>, suspect: Option<&str>, declarations: f32) -> Vec<f32> {
     let unit = view.unit;
-    let mut weights = vec![0.1; unit.source.tokens.len()];
+    let mut weights = vec![declarations; unit.source.tokens.len()];
     let suspicion = suspicion(unit, suspect);
     for item in unit.items() {
         let scale = item.declared_name().and_then(Node::symbol_index).map_or(1.0, |symbol| suspicion[symbol]);
@@ -50,7 +52,7 @@ fn code_weights(view: &View<'_>, suspect: Option<&str>) -> Vec<f32> {
                 Kind::Unparsed => 1.0,
                 Kind::Block if node.parent_is(Kind::Function) && !never_ran() => scale,
                 kind if (kind.is_statement() || kind.is_expression()) && never_ran() => 0.02,
-                Kind::Declaration if node != item => 0.15 * weights[node.span().start],
+                Kind::Declaration if node != item => 1.5 * declarations * weights[node.span().start],
                 Kind::InitList if node.role() == Role::Value => weights[node.span().start] * (10.0 / size).min(1.0),
                 _ if node.role() == Role::Value
                     && node.parent_is(Kind::InitDeclarator)

@@ -67,16 +67,25 @@ pub fn replay(view: &View<'_>) -> Option<Vec<Splice>> {
         let is_number = |text: &&[u8]| text.first().is_some_and(u8::is_ascii_digit);
         let rest = node.span().indices().filter(|index| !is_input(index)).map(|index| unit.source.text(index));
         let shape: Vec<&[u8]> = rest.filter(|text| !is_number(text) && !matches!(*text, b"(" | b")")).collect();
-        for &(kind, operands) in observed.samples(node) {
-            if seen.len() >= MOST_OPERATIONS || !seen.insert((shape.clone(), types.clone(), kind)) {
+        // Compilers have special code for some operators with a constant on the right.
+        let has_special_cases = inputs.len() == 2 && matches!(node.operator(), b"/" | b"%" | b"*" | b"<<" | b">>");
+        let variants = observed.samples(node).iter().flat_map(|sample| [(sample, false), (sample, true)]);
+        for (&(kind, operands), is_fixed) in variants.filter(|&(_, is_fixed)| has_special_cases || !is_fixed) {
+            if seen.len() >= MOST_OPERATIONS || !seen.insert((shape.clone(), types.clone(), kind, is_fixed)) {
                 continue;
             }
-            let name = |input: usize| view.fresh_name(2 * seen.len() + input);
-            for (index, (input, ty)) in inputs.iter().zip(&types).enumerate() {
-                let value = Value { bits: operands[index], is_steady: true }.literal(input.ty());
-                variables += &format!("{ty} {} = {value};\n", name(index));
-            }
-            let parts: Vec<_> = places.iter().map(|&(place, input)| (place, vec![name(input).into()])).collect();
+            let mut operand = |index: usize| {
+                let (ty, name) = (&types[index], view.fresh_name(2 * seen.len() + index));
+                let value = Value { bits: operands[index], is_steady: true }.literal(inputs[index].ty());
+                if is_fixed && index == 1 {
+                    return format!("(({ty}){value})");
+                }
+                variables += &format!("{ty} {name} = {value};\n");
+                name
+            };
+            let operands: Vec<String> = (0..inputs.len()).map(&mut operand).collect();
+            let parts: Vec<_> =
+                places.iter().map(|&(place, input)| (place, vec![operands[input].as_str().into()])).collect();
             let opening = match print {
                 Some(print) => format!("\n{print}(\"%{length}d\\n\", "),
                 None => format!("\n{total} = {total} * 3 + ("),

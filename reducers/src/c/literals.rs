@@ -12,7 +12,10 @@ pub fn moves(view: &View<'_>, node: Node<'_>, moves: &mut Vec<Move>) {
     let mut offer = |risk, worth, text: &str| {
         if text.as_bytes() != node.text() {
             moves.push(
-                Move::new(&LITERALS, risk, vec![Splice::replace(node.span(), text)]).keeping_meaning().worth(worth),
+                Move::new(&LITERALS, risk, vec![Splice::replace(node.span(), text)])
+                    .keeping_meaning()
+                    .worth(worth)
+                    .at(node.span().start, text.len()),
             );
         }
     };
@@ -32,7 +35,12 @@ pub fn moves(view: &View<'_>, node: Node<'_>, moves: &mut Vec<Move>) {
     }
     if value > 9 && !is_size {
         offer(if view.runs { 0.7 } else { 0.45 }, 0.7, if view.runs { "1" } else { "2" });
-    } else if value > 1 && node.role() == Role::Size && !view.runs {
-        offer(0.4, 0.3, "1");
+    } else if value > 9 && node.role() == Role::Size && !view.runs && !has_fixed_index(view) {
+        offer(0.4, 0.4, "2");
     }
+}
+
+/// Whether a shorter array could put an element out of bounds.
+fn has_fixed_index(view: &View<'_>) -> bool {
+    view.unit.nodes().any(|node| node.role() == Role::Index && node.constant().is_some_and(|index| index > 1))
 }

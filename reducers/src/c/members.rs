@@ -26,7 +26,7 @@ pub fn moves(view: &View<'_>, record: Node<'_>, moves: &mut Vec<Move>) -> Option
                     _ => splices.extend(delete_elements(&elements, |index| index == position)),
                 }
             }
-            moves.push(Move::new(&MEMBERS, 0.4, splices));
+            moves.push(Move::new(&MEMBERS, 0.6, splices));
             if lists.is_empty() && view.unit.source.text(name.span().end) == b":" && !symbol.name.is_empty() {
                 moves.push(Move::new(&MEMBERS, 0.1, vec![Splice::delete(name.span())]).keeping_meaning());
             }
@@ -35,6 +35,9 @@ pub fn moves(view: &View<'_>, record: Node<'_>, moves: &mut Vec<Move>) -> Option
         position += usize::from(!symbol.name.is_empty());
     }
     let widths = body.children().flat_map(Node::children).filter(|node| node.is(Kind::BitWidth));
+    let is_named =
+        |width: &Node<'_>| names.iter().any(|name| name.span().end == width.span().start && !name.text().is_empty());
+    let widths = widths.filter(is_named);
     moves.extend(widths.map(|width| Move::new(&MEMBERS, 1.0, vec![Splice::delete(width.span())])));
     Some(())
 }

@@ -13,6 +13,7 @@ mod literals;
 mod members;
 mod names;
 mod observe;
+mod opening;
 mod output;
 mod packing;
 mod passes;
@@ -163,9 +164,8 @@ fn classify(log: &[u8]) -> Classification {
     nub_signatures::classify(log, Exit::Code(1))
 }
 
-/// Whether a log shows that the tool failed while it generated code or in some other way of its own.
-fn shows_crash(log: &[u8]) -> bool {
-    let found = classify(log);
+/// Whether the tool failed while it generated code or in some other way of its own.
+fn is_crash(found: &Classification) -> bool {
     found.outcome == Outcome::Crash || found.function.is_some()
 }
 

@@ -82,6 +82,16 @@ pub fn repair(call: Node<'_>) -> Option<Splice> {
     printing.with_format(format!("{}{rest}", printing.pieces[0]))
 }
 
+/// Such a call that always runs prints the same with any compiler.
+pub fn prints_only_constants(call: Node<'_>) -> bool {
+    let is_in_main = call.item().declared_name().is_some_and(|name| name.text() == b"main");
+    let always_runs = is_in_main && call.ancestors().nth(2).is_some_and(|owner| owner.is(Kind::Function));
+    always_runs
+        && Printing::of(call).is_some_and(|printing| {
+            !printing.values.is_empty() && printing.values.iter().all(|value| value.constant().is_some())
+        })
+}
+
 pub fn moves(call: Node<'_>, moves: &mut Vec<Move>) -> Option<()> {
     let printing = Printing::of(call).filter(|printing| !printing.values.is_empty())?;
     let shorter = printing.with_format(printing.bare_format(None));

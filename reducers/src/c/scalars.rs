@@ -85,6 +85,7 @@ fn drop_dimension(view: &View<'_>, symbol: &Symbol, name: Node<'_>) -> Option<Mo
         let element = list
             .children()
             .nth(usize::try_from(kept.unwrap_or(0)).ok()?)
+            .or(list.first_child().filter(|_| !view.runs))
             .filter(|element| !element.is(Kind::Designated));
         splices.extend(element.map_or_else(
             || delete_initialiser(name).into_iter().collect(),

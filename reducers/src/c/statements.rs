@@ -17,7 +17,7 @@ pub fn moves(view: &View<'_>, node: Node<'_>, moves: &mut Vec<Move>) {
     }
     if may_delete(view, node) {
         let never_ran = view.observed.is_some_and(|observed| observed.never_ran(node));
-        moves.push(Move::new(&STATEMENTS, if never_ran { 0.03 } else { 0.25 }, vec![delete_statement(node)]));
+        moves.push(Move::new(&STATEMENTS, if never_ran { 0.03 } else { 0.18 }, vec![delete_statement(node)]));
     }
     match node.kind() {
         Kind::If => branch(view, node, moves),
@@ -63,7 +63,7 @@ fn branch(view: &View<'_>, node: Node<'_>, moves: &mut Vec<Move>) {
         let risk = match view.observed.map(|observed| (observed.count(kept), observed.count(node))) {
             Some((0, _)) => continue,
             Some((taken, reached)) if taken == reached => 0.12,
-            _ => 0.45,
+            _ => 0.35,
         };
         moves.push(Move::new(&UNWRAP, risk, Splice::around(node.span(), kept.span(), "{", "}")));
         if test.has_effects() {
@@ -83,7 +83,7 @@ fn repetition(view: &View<'_>, node: Node<'_>, moves: &mut Vec<Move>) {
     let span = with_leading_pragmas(node);
     let start = node.child(Role::Initialiser);
     let counts = view.observed.map(|observed| (observed.count(body), observed.count(node)));
-    let risk = if counts.is_some_and(|(turns, entries)| turns == entries) { 0.12 } else { 0.5 };
+    let risk = if counts.is_some_and(|(turns, entries)| turns == entries) { 0.12 } else { 0.4 };
     let ran = counts.is_none_or(|(turns, _)| turns > 0);
     let end_of = |clause: Node<'_>| if clause.is(Kind::Declaration) { "" } else { ";" };
     if ran && !is_empty_statement(body) {

@@ -85,7 +85,7 @@ fn node_moves(view: &View<'_>, node: Node<'_>, least: usize, is_detailed: bool, 
                 && node.declared_name().and_then(Node::symbol).is_some_and(|own| own.uses.is_empty()) =>
         {
             // The failure may need a declaration that only this function uses.
-            moves.push(Move::new(&FUNCTIONS, 2.5, vec![delete_statement(node)]).bare());
+            moves.push(Move::new(&FUNCTIONS, 0.8, vec![delete_statement(node)]).bare());
         }
         Kind::Specifiers | Kind::Record | Kind::Enum if is_detailed => {
             types::specifier_moves(view, node, moves);

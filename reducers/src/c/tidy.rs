@@ -73,7 +73,7 @@ impl Tidier<'_> {
     fn rewrite(&self, node: Node<'_>) -> Option<Vec<Splice>> {
         match node.kind() {
             Kind::Block => self.block(node),
-            Kind::ExpressionStatement => expression_statement(node),
+            Kind::ExpressionStatement => expression_statement(node, self.view.runs),
             Kind::If => branch(node),
             Kind::For => for_loop(node),
             Kind::Else => node.first_child().is_some_and(is_empty_statement).then(|| vec![Splice::delete(node.span())]),
@@ -130,9 +130,10 @@ impl Tidier<'_> {
     }
 }
 
-fn expression_statement(statement: Node<'_>) -> Option<Vec<Splice>> {
+fn expression_statement(statement: Node<'_>, runs: bool) -> Option<Vec<Splice>> {
     let is_needless = match statement.first_child() {
         _ if gives_block_its_value(statement) => false,
+        Some(value) if runs && super::output::prints_only_constants(value) => true,
         // A name that is not declared may be a macro.
         Some(value) => {
             !value.has_effects() && !value.subtree().any(|node| node.is(Kind::Identifier) && node.symbol().is_none())

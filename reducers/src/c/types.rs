@@ -43,7 +43,7 @@ pub fn specifier_moves(view: &View<'_>, node: Node<'_>, moves: &mut Vec<Move>) -
             moves.push(Move::new(&TYPES, risk, vec![Splice::replace(span, text)]).keeping_meaning().worth(worth));
         }
     };
-    let wide = if view.runs { 0.45 } else { 0.5 };
+    let wide = if view.runs { 0.5 } else { 0.65 };
     match node.ty().form {
         Form::Integer(rank, sign) => {
             offer(if rank == Rank::Int { 0.25 } else { wide }, 0.6, "int");

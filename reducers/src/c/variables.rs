@@ -25,7 +25,7 @@ pub fn moves(view: &View<'_>, symbol: &Symbol, moves: &mut Vec<Move>) {
         moves.extend(propagate_assignment(view, symbol, &uses));
         moves.extend(assign_at_declaration(view, symbol, name, &uses));
         moves.extend(make_global(view, symbol, name));
-        moves.extend(make_result(view, symbol, &uses));
+
         moves.extend(make_parameter(view, symbol, name, &uses));
     }
     moves.extend(drop_writes(view, symbol, &uses));
@@ -195,23 +195,6 @@ fn make_global(view: &View<'_>, symbol: &Symbol, name: Node<'_>) -> Option<Move>
     let mut splices = delete_symbol(view.unit, symbol);
     splices.push(Splice { span: Span::before(name.item().span().start), with });
     Some(Move::new(&INITIALISERS, if view.runs { 0.3 } else { 0.55 }, splices).worth(0.8))
-}
-
-/// A global that only receives a function's last value becomes the function's result.
-fn make_result(view: &View<'_>, symbol: &Symbol, uses: &[Node<'_>]) -> Option<Move> {
-    let &[user] = uses else { return None };
-    let assignment = assignment_to(user).filter(|_| !view.runs && symbol.ty.is_scalar())?;
-    let statement = assignment.parent().filter(|statement| statement.is(Kind::ExpressionStatement))?;
-    let function = user.item();
-    let own =
-        function.declared_name()?.symbol().filter(|own| own.declarations.len() == 1 && view.is_rewritable(own))?;
-    let is_last = statement.parent()?.parent() == Some(function) && statement.following_siblings().next().is_none();
-    let head = Span::new(function.span().start, function.declared_name()?.span().end);
-    let splices = vec![
-        Splice::replace(head, view.unit.spell(&symbol.ty.value(), &name_of(own))?),
-        Splice::replace(Span::new(statement.span().start, assignment.child(Role::Right)?.span().start), "return "),
-    ];
-    (is_last && own.ty.signature()?.result.is_void()).then(|| Move::new(&SIGNATURES, 0.3, splices).keeping_meaning())
 }
 
 /// A variable that one uncalled function uses becomes its only parameter, which needs no semicolon.

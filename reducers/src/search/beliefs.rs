@@ -13,10 +13,12 @@ use crate::document::{Document, Fragment, NEW};
 use crate::language::{Move, Pass};
 
 /// How many separate places a failure is expected to need before anything is known.
-const FIRST_NEEDS: f64 = 2.5;
+const FIRST_NEEDS: f64 = 1.5;
+const FIRST_FRAGILITY: f64 = 0.35;
 /// The most mass that an ordinary token can have.
 const MAX_DENSITY: f64 = 0.12;
 const LEARNING_RATE: f64 = 0.6;
+const SMALL_TOKENS: f64 = 50.0;
 /// What is left of a cause's mass once a candidate that held it has passed.
 pub const CLEARED: f64 = 0.03;
 
@@ -49,6 +51,9 @@ pub struct Beliefs {
     pub cleared_tokens: Vec<bool>,
     pub cleared_moves: FxHashSet<MoveKey>,
     needs: f64,
+    /// A factor on every move's mass, and how many tests in a row have ended as the last did.
+    fragility: f64,
+    streak: i32,
     pass_scale: FxHashMap<&'static str, f64>,
     token_ids: Vec<u32>,
     next_id: u32,
@@ -61,6 +66,8 @@ impl Beliefs {
             cleared_tokens: vec![false; tokens],
             cleared_moves: FxHashSet::default(),
             needs: FIRST_NEEDS,
+            fragility: FIRST_FRAGILITY,
+            streak: 0,
             pass_scale: FxHashMap::default(),
             token_ids: (0..tokens as u32).collect(),
             next_id: tokens as u32,
@@ -73,7 +80,9 @@ impl Beliefs {
     }
 
     pub fn scale(&self, pass: &Pass) -> f64 {
-        self.pass_scale.get(pass.name).copied().unwrap_or(1.0)
+        // What a large program tolerates says little about the last tokens of it.
+        let trust = ((self.token_ids.len() as f64 / SMALL_TOKENS).log10()).clamp(0.0, 1.0);
+        self.fragility.powf(trust) * self.pass_scale.get(pass.name).copied().unwrap_or(1.0)
     }
 
     pub fn key(&self, step: &Move) -> MoveKey {
@@ -101,7 +110,13 @@ impl Beliefs {
         let total = forecast.token_mass + forecast.pass_mass.iter().map(|(_, mass)| mass).sum::<f64>();
         let surprise = forecast.chance - f64::from(u8::from(passed));
         let step = |mass: f64| (LEARNING_RATE * surprise * mass / total.max(1e-9)).exp();
-        self.needs = (self.needs * step(forecast.token_mass)).clamp(0.5, (MAX_DENSITY * total_weight).max(FIRST_NEEDS));
+        let sign = if passed { 1 } else { -1 };
+        self.streak = if self.streak * sign > 0 { self.streak + sign } else { sign };
+        // A run of like results is less and less likely to be luck.
+        let haste = (0.25 * f64::from(self.streak.abs() - 1).min(3.0) * surprise).exp();
+        self.fragility = (self.fragility * haste).clamp(0.05, 3.0);
+        self.needs =
+            (self.needs * haste * step(forecast.token_mass)).clamp(0.6, (MAX_DENSITY * total_weight).max(FIRST_NEEDS));
         for &(pass, mass) in &forecast.pass_mass {
             *self.pass_scale.entry(pass.name).or_insert(1.0) *= step(mass);
         }

@@ -22,7 +22,7 @@ use crate::document::{Document, NEW};
 use crate::language::{Bet, Context, Language, Moment, Pass};
 
 /// A test must be expected to remove this many tokens.
-const LEAST_VALUE: f64 = 0.3;
+const LEAST_VALUE: f64 = 0.26;
 
 struct Planned {
     batch: Batch,
@@ -63,6 +63,24 @@ impl<'a, 'b> Search<'a, 'b> {
             banned_at,
             has_stale_bans: false,
         }
+    }
+
+    /// Asks whether the test needs this file at all, which the odds of single moves would never suggest.
+    pub fn try_empty(mut self) -> Result<bool, OracleError> {
+        let log = self.session.log.clone();
+        let nothing = Document::unrelated("", self.best.source.lexing);
+        let candidate = self.candidate(&crate::text::LINES, &nothing);
+        let is_allowed = self.context.allows(candidate.pass) && self.survey(&log)?.survey.protected.is_empty();
+        if !is_allowed || self.best.len() == 0 || self.session.has_failed(&candidate) || self.removes_too_much(&nothing)
+        {
+            return Ok(false);
+        }
+        let answer = self.session.test(&[&candidate]).remove(0)?;
+        let is_needless = answer.verdict == Verdict::Interesting;
+        if is_needless {
+            self.session.accept(candidate, answer.log)?;
+        }
+        Ok(is_needless)
     }
 
     pub fn run(mut self) -> Result<(), OracleError> {
