@@ -9,6 +9,7 @@ mod init;
 mod manual;
 mod reduce;
 mod replay;
+mod report;
 mod terminal;
 mod test_arguments;
 
@@ -65,6 +66,8 @@ enum Command {
     Check(Box<check::Arguments>),
     #[command(flatten)]
     Campaign(campaign::Command),
+    /// Write a page to explore the campaign, and a report for each bug
+    Report(report::Arguments),
     /// List the guards and tools found, and try each on a known-good program
     Doctor(doctor::Arguments),
     /// Write a commented nub.toml
@@ -94,6 +97,7 @@ fn run(command: Command, global: &Global) -> anyhow::Result<ExitCode> {
         Command::Replay(arguments) => replay::run(&arguments, global),
         Command::Check(arguments) => check::run(&arguments, global),
         Command::Campaign(command) => campaign::run(command, global),
+        Command::Report(arguments) => report::run(arguments, global),
         Command::Doctor(arguments) => doctor::run(&arguments, global),
         Command::Init => init::run(global),
         Command::Worker(arguments) => executor::serve(&arguments),

@@ -125,11 +125,10 @@ pub fn bug_table<'a>(bugs: impl IntoIterator<Item = &'a Bug>) -> String {
 
 /// What a bug's versions say. Capitals mark what is worse now than it was.
 fn history(bug: &Bug) -> Vec<String> {
-    let notes = match (&bug.fixed, &bug.reintroduced, &bug.introduced) {
-        (Some(version), ..) => Some(format!("gone in {version}")),
-        (None, Some(version), _) => Some(format!("BACK in {version}")),
-        (None, None, Some(version)) => Some(format!("REGRESSION in {version}")),
-        _ => None,
+    let notes = match bug.regression() {
+        Some(version) if bug.reintroduced.is_some() => Some(format!("BACK in {version}")),
+        Some(version) => Some(format!("REGRESSION in {version}")),
+        None => bug.fixed.as_ref().map(|version| format!("gone in {version}")),
     };
     notes.into_iter().chain(bug.link.clone()).collect()
 }

@@ -7,7 +7,7 @@ mod export;
 mod gc;
 mod import;
 mod listing;
-mod output;
+pub mod output;
 pub mod reduce;
 mod resources;
 mod run;

@@ -2,6 +2,7 @@
 
 mod board;
 mod profile;
+mod recipe;
 mod seats;
 mod staging;
 mod steps;
@@ -17,7 +18,8 @@ use std::time::Duration;
 use nub_model::{Digest, OracleError, Program, SourceFile};
 use nub_signatures::Classifier;
 
-pub use profile::{Identifier, Profile, RandomDirectives, Words};
+pub use profile::{Comparison, Identifier, Profile, RandomDirectives, Words};
+pub use recipe::{Recipe, RecipeStep};
 pub use toolbox::{FILE_NAME, ProfileError, Toolbox};
 
 use crate::dialect::{DataModel, Dialect};
@@ -26,7 +28,7 @@ use crate::guards::{GuardOptions, Guards};
 use crate::programs;
 use crate::sandbox::Sandbox;
 use crate::subject::{Conditions, Run, Subject, examine};
-use profile::{Comparison, Version};
+use profile::Version;
 
 /// Its result needs more than 8 bits, and it has a loop and a memory.
 const KNOWN_GOOD: &str = "\

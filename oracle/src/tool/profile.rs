@@ -91,7 +91,7 @@ impl Step {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub(super) enum Comparison {
+pub enum Comparison {
     /// Standard output and exit status, with those of the reference.
     Output,
     /// The top function's return value, with that of the reference.

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use nub_model::{Program, SourceFile};
 
 use super::profile::{Step, Words};
-use super::{Tool, template};
+use super::{Recipe, Tool, template};
 use crate::flags::{self, Flag};
 use crate::guards::ReturnValue;
 use crate::{includes, programs};
@@ -27,11 +27,14 @@ pub(super) struct Stage<'a> {
     flags: Vec<OsString>,
     top: &'a str,
     pub(super) value: Option<ReturnValue>,
+    /// For a [`Recipe`]: nothing is taken from this machine's environment or `PATH`.
+    pub(super) is_portable: bool,
 }
 
 impl<'a> Stage<'a> {
     pub(super) fn bare(tool: &'a Tool) -> Self {
-        Self { tool, files: Vec::new(), headers: Vec::new(), flags: Vec::new(), top: "main", value: None }
+        let (files, headers, flags) = Default::default();
+        Self { tool, files, headers, flags, top: "main", value: None, is_portable: false }
     }
 
     pub(super) fn new(tool: &'a Tool, program: &Program, flags: &[Flag], homes: &[PathBuf], top: &'a str) -> Self {
@@ -46,10 +49,10 @@ impl<'a> Stage<'a> {
         };
         let files = program.files.iter().enumerate().map(rename).collect();
         let headers = includes::beside(program, homes);
-        Self { tool, files, headers, flags: flags.iter().flat_map(absolute).collect(), top, value: None }
+        Self { tool, files, headers, flags: flags.iter().flat_map(absolute).collect(), top, ..Self::bare(tool) }
     }
 
-    fn sources(&self) -> impl Iterator<Item = OsString> {
+    pub(super) fn sources(&self) -> impl Iterator<Item = OsString> {
         let own = self.files.iter();
         own.filter(|file| !has_ending(&file.path, DIRECTIVE_ENDINGS) && !has_ending(&file.path, HEADER_ENDINGS))
             .map(|file| file.path.clone().into())
@@ -57,8 +60,14 @@ impl<'a> Stage<'a> {
 
     /// The case's files, then the generated ones.
     pub(super) fn files(&self) -> Vec<SourceFile> {
-        let generated =
-            self.tool.profile().files.iter().map(|(name, text)| SourceFile::new(&name.0, self.fill(text, true)));
+        let spell_variables = |text: Vec<u8>| {
+            let pieces = text.split(|byte| self.is_portable && char::from(*byte) == Recipe::VARIABLE).enumerate();
+            pieces
+                .flat_map(|(index, piece)| if index % 2 == 1 { [b"${", piece, b"}"].concat() } else { piece.to_vec() })
+                .collect::<Vec<_>>()
+        };
+        let files = self.tool.profile().files.iter();
+        let generated = files.map(|(name, text)| SourceFile::new(&name.0, spell_variables(self.fill(text, true))));
         self.headers.iter().chain(&self.files).cloned().chain(generated).collect()
     }
 
@@ -102,6 +111,7 @@ impl<'a> Stage<'a> {
         let search_path = self.environment().remove(OsStr::new("PATH")).or_else(|| std::env::var_os("PATH"));
         match program.as_bytes().contains(&b'/') {
             true => programs::find(self.beside_profile(program)),
+            false if self.is_portable => None,
             false => programs::find_on(program, &search_path.unwrap_or_default()),
         }
     }
@@ -133,14 +143,17 @@ impl<'a> Stage<'a> {
         paths.filter(|path| !self.beside_profile(path).exists()).map(|path| path.to_string_lossy().into_owned())
     }
 
+    pub(super) fn program(&self, is_located: bool) -> Option<OsString> {
+        let program = OsString::from_vec(template::fill(self.tool.program()?, |name| self.setting(name)));
+        let path = is_located.then(|| self.locate(&program)).flatten();
+        Some(path.map_or(program, Into::into))
+    }
+
     /// Lists are quoted as for a shell, so that a flag stays text inside a longer word or a file.
     fn fill(&self, text: &str, locates_program: bool) -> Vec<u8> {
         template::fill(text, |name| match name {
-            "program" => {
-                let program = OsString::from_vec(template::fill(self.tool.program()?, |name| self.setting(name)));
-                let path = locates_program.then(|| self.locate(&program)).flatten();
-                Some(path.map_or(program, Into::into).into_vec())
-            }
+            "program" if self.is_portable => Some(Recipe::variable(Recipe::TOOL).into()),
+            "program" => self.program(locates_program).map(OsString::into_vec),
             "source" => Some(self.sources().next().unwrap_or_default().into_vec()),
             "sources" => Some(flags::quote(&self.sources().collect::<Vec<_>>()).into()),
             "flags" => Some(flags::quote(&self.flags).into()),
@@ -164,6 +177,7 @@ impl<'a> Stage<'a> {
         let fixed = |name: &str| match name {
             "version" => Some(self.tool.version().into()),
             "here" => Some(self.tool.family.folder.as_os_str().as_bytes().to_vec()),
+            _ if self.is_portable => Some(Recipe::variable(name.strip_prefix("env:")?).into()),
             _ => Some(std::env::var_os(name.strip_prefix("env:")?).unwrap_or_default().into_vec()),
         };
         let variable = self.tool.version.variables.get(name).or(self.tool.profile().variables.get(name));

@@ -89,6 +89,7 @@ pub fn estimate(table: &Table, bugs: &[Bug], unsorted: &[Bug]) -> Estimate {
     let shown = |figure: f64| (figure.max(witnesses.len() as f64) * 10.0).round() / 10.0;
     Estimate {
         tool: table.tool.to_owned(),
+        cases: table.rows.len(),
         at_least: witnesses.len(),
         ribbons: distinct_ribbons(failing_ribbons(table).into_iter().map(|(ribbon, _)| ribbon)),
         clusters: bugs.len(),

@@ -56,6 +56,13 @@ pub struct Tally {
     pub infrastructure: usize,
 }
 
+impl Tally {
+    /// As an [`Overlap`] names it.
+    pub fn label(&self) -> String {
+        format!("{}@{}", self.tool, self.version)
+    }
+}
+
 /// The programs that fail in exactly these tools, each written `NAME@VERSION`.
 #[derive(Clone, Debug, Serialize)]
 pub struct Overlap {
@@ -74,6 +81,8 @@ pub struct RibbonCount {
 #[derive(Clone, Debug, Serialize)]
 pub struct Estimate {
     pub tool: String,
+    /// Cases run on any of its versions.
+    pub cases: usize,
     pub at_least: usize,
     pub ribbons: usize,
     pub clusters: usize,
@@ -135,6 +144,13 @@ pub struct Bug {
     pub smallest: Example,
     /// Oldest first.
     pub failures: Vec<Failure>,
+}
+
+impl Bug {
+    /// The version that last brought it, if an earlier one was free of it and no later one is.
+    pub fn regression(&self) -> Option<&String> {
+        self.reintroduced.as_ref().or(self.introduced.as_ref()).filter(|_| self.fixed.is_none())
+    }
 }
 
 #[derive(Clone, Debug, Serialize)]
