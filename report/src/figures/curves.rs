@@ -117,7 +117,7 @@ pub fn growth(report: &Report) -> Option<Svg> {
     curves.truncate(MOST_CURVES);
     let most_cases = curves.iter().map(|curve| curve.end().0).fold(0.0, f64::max);
     let up = Axis::linear("Distinct bugs", curves.first()?.end().1, 160.0);
-    let chart = Chart { across: Axis::linear("Cases run", most_cases, 330.0), up };
+    let chart = Chart { across: Axis::linear("Cases run", most_cases, 360.0), up };
     // Each name stands level with its curve's end, or as near as the others allow.
     let mut levels: Vec<_> = curves.iter().map(|curve| chart.place(curve.end()).1).collect();
     (1..levels.len()).for_each(|index| levels[index] = levels[index].max(levels[index - 1] + LINE_HEIGHT));

@@ -5,9 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use maud::{Markup, html};
 use nub_triage::campaign::overview::{RibbonCount, Tally};
 
-use super::canvas::{
-    INK, LINE_HEIGHT, Px, Svg, Weight, choice, colour, footnotes, label, rectangle, short, text_width, widest,
-};
+use super::canvas::{INK, LINE_HEIGHT, Px, Svg, Weight, choice, colour, footnotes, label, short, text_width, widest};
 use crate::Report;
 use crate::text::{count, number};
 
@@ -20,8 +18,9 @@ const THINNEST: f64 = 2.0;
 const NODE_WIDTH: f64 = 12.0;
 const NODE_GAP: f64 = 30.0;
 const LEAD_IN: f64 = 52.0;
-/// From top to bottom: a ribbon's letter, its name and the opacity of its node.
-const STATES: [(u8, &str, f64); 3] = [(b'F', "fails", 0.9), (b'P', "passes", 0.35), (b'?', "no verdict", 0.12)];
+const GREY: &str = "#8d96a3";
+/// From top to bottom: a ribbon's letter, its name and the colour of its node.
+const STATES: [(u8, &str, &str); 3] = [(b'F', "fails", INK), (b'P', "passes", GREY), (b'?', "no verdict", "none")];
 
 struct Band<'a> {
     ribbon: &'a RibbonCount,
@@ -33,7 +32,7 @@ struct Band<'a> {
 
 struct Node {
     version: usize,
-    opacity: f64,
+    fill: &'static str,
     top: f64,
     height: f64,
 }
@@ -53,7 +52,7 @@ pub fn draw(report: &Report, tool: &str) -> Option<(Svg, String)> {
     let counts_width = text_width(&number(shown[0].cases)) + 8.0;
     let start = counts_width + if is_written { 8.0 * tallies.len() as f64 + 10.0 } else { 0.0 };
     let headings = widest(tallies.iter().flat_map(|tally| [short(&tally.version), failures(tally)]));
-    let pitch = (360.0 / (tallies.len() - 1) as f64).clamp(0.0, 170.0).max(headings + 10.0);
+    let pitch = (360.0 / (tallies.len() - 1) as f64).min(280.0).max(headings + 10.0);
     let column = |version: usize| start + LEAD_IN.max(headings / 2.0) + pitch * version as f64;
     let width = column(tallies.len() - 1) + NODE_WIDTH + headings / 2.0;
     let lowest = bands.iter().flat_map(|band| band.tops.iter().map(|top| top + band.thickness)).fold(0.0, f64::max);
@@ -79,7 +78,7 @@ pub fn draw(report: &Report, tool: &str) -> Option<(Svg, String)> {
             }))
         }
         g pointer-events="none" {
-            @for node in &nodes { (rectangle([column(node.version), node.top, NODE_WIDTH, node.height], INK, node.opacity)) }
+            @for node in &nodes { (bar(column(node.version), node.top, node.height, node.fill)) }
         }
         (legend(shown, start, lowest + 24.0))
         (notes)
@@ -125,14 +124,14 @@ fn stack(bands: &mut [Band], versions: usize) -> Vec<Node> {
     let mut nodes = Vec::new();
     for version in 0..versions {
         let mut y = TOP;
-        for (letter, _, opacity) in STATES {
+        for (letter, _, fill) in STATES {
             let top = y;
             for band in bands.iter_mut().filter(|band| band.ribbon.pattern.as_bytes()[version] == letter) {
                 band.tops.push(y);
                 y += band.thickness;
             }
             if y > top {
-                nodes.push(Node { version, opacity, top, height: y - top });
+                nodes.push(Node { version, fill, top, height: y - top });
             }
             y += if y > top || letter == b'F' { NODE_GAP } else { 0.0 };
         }
@@ -156,13 +155,20 @@ fn outline(band: &Band, start: f64, column: impl Fn(usize) -> f64) -> String {
     format!("M{} {}{}Z", Px(start), Px(band.tops[0]), points.windows(2).map(curve).collect::<String>())
 }
 
+fn bar(x: f64, y: f64, height: f64, fill: &str) -> Markup {
+    html! {
+        rect x=(Px(x)) y=(Px(y)) width=(NODE_WIDTH) height=(Px(height)) fill=(fill)
+            stroke=[(fill == "none").then_some(INK)] stroke-dasharray="2 2" {}
+    }
+}
+
 fn legend(ribbons: &[&RibbonCount], mut x: f64, y: f64) -> Markup {
     let used =
         STATES.iter().filter(|(letter, ..)| ribbons.iter().any(|ribbon| ribbon.pattern.as_bytes().contains(letter)));
-    let entries = used.map(|(letter, name, opacity)| {
+    let entries = used.map(|(letter, name, fill)| {
         let (text, left) = (format!("{} {name}", char::from(*letter)), x);
         x += text_width(&text) + 34.0;
-        html! { (rectangle([left, y - 6.0, NODE_WIDTH, 12.0], INK, *opacity)) (label(left + 17.0, y, "start", Weight::Faint, &text)) }
+        html! { (bar(left, y - 6.0, 12.0, fill)) (label(left + 17.0, y, "start", Weight::Faint, &text)) }
     });
     html! { @for entry in entries { (entry) } }
 }

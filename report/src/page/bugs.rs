@@ -28,6 +28,8 @@ pub fn render(report: &Report) -> Markup {
         ("Size", "number", false),
         ("Status", "", false),
     ];
+    let has_sizes = report.entries.iter().any(|entry| entry.bug.smallest.bytes.is_some());
+    let columns: Vec<_> = columns.into_iter().filter(|(name, ..)| has_sizes || *name != "Size").collect();
     html! {
         @if !report.entries.is_empty() {
             section.card #bugs data-first-rows=(FIRST_ROWS) {
@@ -38,11 +40,11 @@ pub fn render(report: &Report) -> Markup {
                 }
                 table {
                     thead { tr {
-                        @for (name, class, descends) in columns { th class=(class) data-descends[descends] { button { (name) } } }
+                        @for (name, class, descends) in &columns { th class=(class) data-descends[*descends] { button { (name) } } }
                     } }
                     @for (index, entry) in report.entries.iter().enumerate() {
                         tbody.bug.folded[index >= FIRST_ROWS] id={"bug-" (entry.bug.id)} data-words=(words(entry)) {
-                            (row(report, entry))
+                            (row(report, entry, has_sizes))
                             // While scripts run this is parsed as plain text, which costs next to nothing until it opens.
                             tr.details.folded { td colspan=(columns.len()) { noscript { (details::render(entry, preview)) } } }
                         }
@@ -68,7 +70,7 @@ fn words(entry: &Entry) -> String {
     Vec::from_iter(words).join(" ")
 }
 
-fn row(report: &Report, entry: &Entry) -> Markup {
+fn row(report: &Report, entry: &Entry, has_sizes: bool) -> Markup {
     let bug = &entry.bug;
     let progress = [Status::New, Status::Reported, Status::Confirmed, Status::Fixed]
         .iter()
@@ -88,7 +90,10 @@ fn row(report: &Report, entry: &Entry) -> Markup {
             td { (entry.kind()) }
             td data-key=(bug.ribbon) { (ribbon(entry)) }
             td.number.cases data-key=(bug.cases) { (number(bug.cases)) }
-            td.number data-key=(bug.smallest.bytes.unwrap_or(u64::MAX)) { (bug.smallest.bytes.map(size).unwrap_or_default()) }
+            @if has_sizes {
+                @let bytes = bug.smallest.bytes;
+                td.number data-key=(bytes.unwrap_or(u64::MAX)) { (bytes.map(size).unwrap_or_default()) }
+            }
             td.faint[entry.is_unsorted()] data-key=[progress.filter(|_| !entry.is_unsorted())] { (entry.status()) }
         }
     }

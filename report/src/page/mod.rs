@@ -145,32 +145,42 @@ fn runs(report: &Report) -> Markup {
 }
 
 fn set_aside(report: &Report) -> Markup {
-    let overview = &report.overview;
-    let aside = overview.set_aside.iter().map(|aside| {
+    let aside = report.overview.set_aside.iter().map(|aside| {
         html! {
-            (tool_name(report, &aside.tool)) ": " (count(aside.runs, "run")) ", " (aside.kind)
-            @if aside.title != aside.kind.name() { ", " code { (aside.title) } }
-            span.faint { " such as " (aside.example) }
+            td { (tool_name(report, &aside.tool)) }
+            td { (aside.kind) ", " (count(aside.runs, "run")) }
+            td.wide { @if aside.title != aside.kind.name() { (aside.title) } }
+            td.faint { (aside.example) }
         }
     });
-    let passes = overview.unexpected_passes.iter().map(|pass| {
+    let passes = report.overview.unexpected_passes.iter().map(|pass| {
         html! {
-            (tool_name(report, &pass.tool)) " " (pass.version) ": " code { (pass.case) @for flag in &pass.flags { " " (flag) } }
-            @if let Some(reason) = &pass.reason { span.faint { " " (reason) } }
+            td { (tool_name(report, &pass.tool)) }
+            td { (pass.version) }
+            td.wide { (pass.case) @for flag in &pass.flags { " " (flag) } }
+            td.faint { (pass.reason.as_deref().unwrap_or_default()) }
         }
     });
-    html! { .pair { (list("Runs that are not bugs", aside)) (list("Unexpected passes", passes)) } }
+    html! {
+        (list("Runs that are not bugs", ["Tool", "Outcome", "Message", "Example"], aside))
+        (list("Unexpected passes", ["Tool", "Version", "Case", "Why it should fail"], passes))
+    }
 }
 
-fn list(heading: &str, items: impl ExactSizeIterator<Item = Markup>) -> Markup {
-    let total = items.len();
+fn list(heading: &str, columns: [&str; 4], rows: impl ExactSizeIterator<Item = Markup>) -> Markup {
+    let total = rows.len();
     html! {
         @if total > 0 {
             section.card {
                 header { h2 { (heading) } }
-                ul.plain {
-                    @for item in items.take(LONGEST_LIST) { li { (item) } }
-                    @if total > LONGEST_LIST { li.faint { "and " (number(total - LONGEST_LIST)) " more, which " code { "nub bugs --json" } " lists" } }
+                .scroll.tall {
+                    table.compact {
+                        thead { tr { @for column in columns { th { (column) } } } }
+                        tbody { @for row in rows.take(LONGEST_LIST) { tr { (row) } } }
+                    }
+                }
+                @if total > LONGEST_LIST {
+                    p.faint { (number(total - LONGEST_LIST)) " more are in " code { "nub bugs --json" } "." }
                 }
             }
         }

@@ -13,7 +13,7 @@
  * @returns {T[]}
  */
 function all(parent, selector, kind) {
-  return [...parent.querySelectorAll(selector)].filter((element) => element instanceof kind);
+  return [...parent.querySelectorAll(selector)].flatMap((element) => (element instanceof kind ? [element] : []));
 }
 
 /**
@@ -54,6 +54,9 @@ function setOpen(body, isOpen) {
   one(body, ".details", HTMLElement).classList.toggle("folded", !isOpen);
   one(body, ".title button", HTMLElement).setAttribute("aria-expanded", String(isOpen));
   body.classList.toggle("open", isOpen);
+  for (const mark of all(body, "mark:first-of-type", HTMLElement)) {
+    mark.parentElement?.scrollTo(0, mark.offsetTop - mark.parentElement.clientHeight / 2);
+  }
 }
 
 class BugTable {

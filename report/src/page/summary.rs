@@ -41,7 +41,10 @@ pub fn render(report: &Report) -> Markup {
     let unsorted = overview.estimates.iter().map(|estimate| estimate.unsorted).sum::<usize>();
     let regressions: Vec<_> = report.entries.iter().filter(is_regression).collect();
     let mut new: Vec<_> = report.entries.iter().filter(is_new).collect();
-    new.sort_by_key(|entry| (entry.bug.fixed.is_some(), std::cmp::Reverse(entry.bug.cases)));
+    // Regressions are named just above, so others come first.
+    new.sort_by_key(|entry| (is_regression(entry), entry.bug.fixed.is_some(), std::cmp::Reverse(entry.bug.cases)));
+    let mut assumptions = ASSUMPTIONS.map(|(figure, text)| (if figure == "clusters" { "bugs" } else { figure }, text));
+    assumptions.sort_by_key(|(figure, _)| *figure != "bugs");
     html! {
         header #headline {
             h1 { (headline(report)) }
@@ -57,16 +60,16 @@ pub fn render(report: &Report) -> Markup {
                     table {
                         thead { tr {
                             th { "Tool" }
-                            @for heading in ["Bugs", "New", "Regressions", "At least", "Ribbons", "Likely"] { th.number { (heading) } }
+                            @for heading in ["Bugs", "New", "Regressions", "At least", "Ribbons", "Likely"] {
+                                th.number { (heading) }
+                            }
+                            @if unsorted > 0 { th.number { "Unsorted" } }
                         } }
-                        tbody { @for estimate in &overview.estimates { (row(report, estimate)) } }
+                        tbody { @for estimate in &overview.estimates { (row(report, estimate, unsorted > 0)) } }
                     }
                 }
                 dl.assumptions {
-                    @for (figure, assumption) in ASSUMPTIONS {
-                        dt { (if figure == "clusters" { "bugs" } else { figure }) }
-                        dd { "assumes that " (assumption) }
-                    }
+                    @for (figure, assumption) in assumptions { dt { (figure) } dd { "assumes that " (assumption) } }
                 }
             }
             @if !(regressions.is_empty() && new.is_empty()) {
@@ -76,13 +79,17 @@ pub fn render(report: &Report) -> Markup {
     }
 }
 
-fn row(report: &Report, estimate: &Estimate) -> Markup {
+fn row(report: &Report, estimate: &Estimate, has_unsorted: bool) -> Markup {
     let (tool, [low, high]) = (&estimate.tool, estimate.interval);
     let bugs = || report.bugs_of(tool);
     let cell = |label: &str, entries: Vec<&Entry>| {
         html! {
             td.number {
-                @if entries.is_empty() { span.faint { "0" } } @else { (chooser(&format!("{label} in {tool}"), &entries, &number(entries.len()))) }
+                @if entries.is_empty() {
+                    span.faint { (if estimate.clusters == 0 && estimate.unsorted > 0 { "?" } else { "0" }) }
+                } @else {
+                    (chooser(&format!("{label} in {tool}"), &entries, &number(entries.len())))
+                }
             }
         }
     };
@@ -90,15 +97,20 @@ fn row(report: &Report, estimate: &Estimate) -> Markup {
         estimate.witnesses.iter().take(20).map(|witness| format!("{} on {}", witness.case, witness.version)).collect();
     html! {
         tr {
-            th { (tool_name(report, tool)) @if estimate.unsorted > 0 { " " span.badge { (number(estimate.unsorted)) " unsorted" } } }
+            th { (tool_name(report, tool))  }
             (cell("Bugs", bugs().collect()))
             (cell("New bugs", bugs().filter(is_new).collect()))
             (cell("Regressions", bugs().filter(is_regression).collect()))
             td.number title={"No two of these can share a bug: " (witnesses.join(", "))} { (number(estimate.at_least)) }
             td.number { (number(estimate.ribbons)) }
             td.number {
-                @if estimate.clusters == 0 { span.faint { "–" } } @else { (estimate.likely) " " span.faint { "(" (low) "–" (high) ")" } }
+                @if estimate.clusters == 0 {
+                    span.faint { "–" }
+                } @else {
+                    (estimate.likely.round()) " " span.faint { "(" (low.round()) "–" (high.round()) ")" }
+                }
             }
+            @if has_unsorted { td.number.faint[estimate.unsorted == 0] { (number(estimate.unsorted)) } }
         }
     }
 }

@@ -8,15 +8,17 @@ use std::collections::BTreeSet;
 use super::geometry::{Circle, Point, Zone, bounds, clearance, has, zones};
 
 const MOST_CIRCLES: usize = 7;
-const ATTEMPTS: usize = 40;
+/// Added to every radius, in turn, until a layout is found. Larger circles make longer zones, with more room for labels.
+const ENLARGEMENTS: [f64; 5] = [0.0, 15.0, 30.0, 50.0, 75.0];
+const ATTEMPTS: usize = 8;
 /// Of this many true layouts, the most compact is kept.
-const CANDIDATES: usize = 4;
+const CANDIDATES: usize = 3;
 const ROUNDS: usize = 360;
 /// Until this round circles also drift towards a pleasing size and spacing.
 const SHAPING_ROUNDS: usize = 240;
 const SMALLEST_RADIUS: f64 = 26.0;
 /// Kept between rims that must not cross, and asked for beyond each label's room.
-const GAP: f64 = 8.0;
+const GAP: f64 = 6.0;
 /// Width over height.
 const SHAPE: f64 = 1.6;
 
@@ -41,7 +43,7 @@ enum Relation {
 }
 
 struct Problem<'a> {
-    radii: &'a [f64],
+    radii: Vec<f64>,
     wanted: &'a [Wanted],
     zones: BTreeSet<Zone>,
     pairs: Vec<(usize, usize, Relation)>,
@@ -57,10 +59,15 @@ pub fn lay_out(radii: &[f64], wanted: &[Wanted]) -> Option<Layout> {
     let zones: BTreeSet<_> = wanted.iter().map(|wanted| wanted.zone).collect();
     let pairs = (0..count).flat_map(|first| (0..first).map(move |second| (first, second)));
     let pairs = pairs.map(|(first, second)| relate(&zones, first, second)).collect::<Option<_>>()?;
-    let problem = Problem { radii, wanted, zones, pairs };
+    let mut problem = Problem { radii: Vec::new(), wanted, zones, pairs };
     let mut random = fastrand::Rng::with_seed(0);
-    let found = (0..ATTEMPTS).filter_map(|_| problem.attempt(&mut random)).take(CANDIDATES);
-    let turned = found.flat_map(|layout| (0..24).map(move |turn| layout.turned(f64::from(turn * 15).to_radians())));
+    let found = ENLARGEMENTS.into_iter().find_map(|more| {
+        problem.radii = radii.iter().map(|radius| radius + more).collect();
+        let found: Vec<_> = (0..ATTEMPTS).filter_map(|_| problem.attempt(&mut random)).take(CANDIDATES).collect();
+        (!found.is_empty()).then_some(found)
+    })?;
+    let turned =
+        found.iter().flat_map(|layout| (0..24).map(move |turn| layout.turned(f64::from(turn * 15).to_radians())));
     let mut best = turned.min_by(|left, right| left.extent().total_cmp(&right.extent()))?;
     best.centre_labels(wanted);
     Some(best)
@@ -115,7 +122,7 @@ impl Problem<'_> {
 
     /// Overlaps shrink to what their labels need, and separate circles gather.
     fn shape(&self, circles: &mut [Circle]) {
-        for (circle, radius) in circles.iter_mut().zip(self.radii) {
+        for (circle, radius) in circles.iter_mut().zip(&self.radii) {
             circle.radius += (radius - circle.radius) * 0.05;
         }
         for (first, second, relation) in &self.pairs {

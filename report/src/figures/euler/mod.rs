@@ -34,7 +34,7 @@ pub fn draw(overlaps: &Overlaps) -> Option<Svg> {
             .take(Zone::BITS as usize)
             .rev()
             .fold(0, |zone, group| zone << 1 | Zone::from(region.sets.contains(&group[0]))),
-        room: (text_width(&number(region.programs)) / 2.0 + 2.0).max(8.0),
+        room: (text_width(&number(region.programs)) / 2.0 + 2.0).max(7.0),
     };
     let wanted: Vec<_> = overlaps.regions.iter().map(wanted).collect();
     let layout = lay_out(&radii, &wanted)?;
