@@ -12,6 +12,7 @@ mod replay;
 mod report;
 mod terminal;
 mod test_arguments;
+mod validate;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -68,6 +69,10 @@ enum Command {
     Campaign(campaign::Command),
     /// Write a page to explore the campaign, and a report for each bug
     Report(report::Arguments),
+    /// Check that a P4 compiler's passes keep a program's meaning, or derive packet tests
+    Validate(validate::Arguments),
+    /// Print a random valid variant of a P4 program
+    Mutate(validate::mutate::Arguments),
     /// List the guards and tools found, and try each on a known-good program
     Doctor(doctor::Arguments),
     /// Write a commented nub.toml
@@ -98,6 +103,8 @@ fn run(command: Command, global: &Global) -> anyhow::Result<ExitCode> {
         Command::Check(arguments) => check::run(&arguments, global),
         Command::Campaign(command) => campaign::run(command, global),
         Command::Report(arguments) => report::run(arguments, global),
+        Command::Validate(arguments) => validate::run(&arguments, global),
+        Command::Mutate(arguments) => validate::mutate::run(&arguments, global),
         Command::Doctor(arguments) => doctor::run(&arguments, global),
         Command::Init => init::run(global),
         Command::Worker(arguments) => executor::serve(&arguments),

@@ -14,6 +14,7 @@ pub mod interrupt;
 mod janitor;
 mod leftovers;
 pub mod limits;
+mod p4include;
 mod pinned;
 mod process;
 pub mod programs;

@@ -80,7 +80,11 @@ impl Pinned {
     }
 
     fn run(&self, program: &Program, flags: &[Flag], expected: Option<&Behaviour>) -> Result<Run, OracleError> {
-        self.subject.run(program, &Conditions { flags, timeouts: &self.timeouts, expected: &|| Ok(expected.cloned()) })
+        let validates = self.first.times.len() != 1 || self.first.executed;
+        self.subject.run(
+            program,
+            &Conditions { flags, timeouts: &self.timeouts, expected: &|| Ok(expected.cloned()), validates },
+        )
     }
 
     /// Why the original's run is not a failure to pin, if it is not.
@@ -194,7 +198,7 @@ impl Pinned {
 }
 
 fn builds(subject: &dyn Subject, program: &Program, flags: &[Flag]) -> Result<Run, OracleError> {
-    subject.run(program, &Conditions { flags, timeouts: &[], expected: &|| Ok(None) })
+    subject.run(program, &Conditions { flags, timeouts: &[], expected: &|| Ok(None), validates: false })
 }
 
 fn refusal_for(error: GuardError) -> Result<Refusal, OracleError> {

@@ -110,6 +110,8 @@ pub struct Conditions<'a> {
     pub timeouts: &'a [Duration],
     /// What the program should do. With `None` it is built but not run.
     pub expected: &'a dyn Fn() -> Result<Option<Behaviour>, OracleError>,
+    /// Whether to go on to the steps that judge what a P4 program means.
+    pub validates: bool,
 }
 
 pub trait Subject: Sync {
@@ -159,7 +161,7 @@ pub fn examine(
         };
         Ok(checked.as_ref().ok().cloned())
     };
-    let mut run = subject.run(program, &Conditions { flags, timeouts, expected: &guard })?;
+    let mut run = subject.run(program, &Conditions { flags, timeouts, expected: &guard, validates: true })?;
     if run.outcome == Outcome::Reject && subject.compares() {
         guard()?;
     }

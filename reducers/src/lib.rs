@@ -14,6 +14,7 @@ mod settings;
 mod text;
 
 pub use lists::keep_needed;
+pub use p4::{MutationError, mutate as mutate_p4};
 pub use progress::{Ending, Observer, PassTally, ReduceError, Reduction};
 pub use reduce::{MAX_INPUT_BYTES, count_tokens, passes, reduce};
 pub use settings::{Execution, Settings};

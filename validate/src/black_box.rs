@@ -100,6 +100,8 @@ impl<'a> BlackBox<'a> {
 }
 
 impl<'a> Device<'a> for BlackBox<'a> {
+    const NEEDS_WHOLE_BYTES: bool = false;
+
     fn rows(&mut self, table: &Table<'a>) -> Result<Vec<Row<'a>>> {
         let sorts = [(table.takes_entries, true), (table.takes_default, false)];
         let open = sorts.into_iter().filter(|(is_open, _)| *is_open);

@@ -14,7 +14,7 @@ use crate::term::{Model, Taint, Term};
 const UNDEFINED: &str = "undefined";
 
 /// Values by name. Numbers are hexadecimal, with `*` for a digit that is undefined.
-type Values = BTreeMap<String, String>;
+pub type Values = BTreeMap<String, String>;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Counterexample {

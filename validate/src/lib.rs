@@ -21,7 +21,7 @@ use nub_languages::p4::includes::Preprocessor;
 use nub_model::SourceFile;
 
 pub use crate::comparison::{Comparison, Verdict};
-pub use crate::counterexample::Counterexample;
+pub use crate::counterexample::{Counterexample, Values};
 pub use crate::error::Error;
 use crate::error::{Result, unsupported};
 pub use crate::solver::PROGRAM as SOLVER;
@@ -43,9 +43,10 @@ pub struct Validator<'r> {
 }
 
 impl Validator<'_> {
-    pub fn compare(&self, before: &SourceFile, after: &SourceFile) -> Result<Comparison> {
+    /// `after` has its own preprocessor, since other files may lie beside it.
+    pub fn compare(&self, before: &SourceFile, after: &SourceFile, beside_after: Preprocessor) -> Result<Comparison> {
         with_deep_stack(|| {
-            let versions = [loading::load(self.preprocessor, before)?, loading::load(self.preprocessor, after)?];
+            let versions = [loading::load(self.preprocessor, before)?, loading::load(beside_after, after)?];
             comparison::compare(&versions, self.solver())
         })
     }

@@ -160,7 +160,12 @@ impl Subject for Command {
         let anything = Behaviour { exit: Exit::Code(0), output: Vec::new(), value: None, elapsed: Duration::ZERO };
         let run = self.run(
             &probe,
-            &Conditions { flags: &self.flags(), timeouts: &[], expected: &|| Ok(Some(anything.clone())) },
+            &Conditions {
+                flags: &self.flags(),
+                timeouts: &[],
+                expected: &|| Ok(Some(anything.clone())),
+                validates: false,
+            },
         )?;
         let note = match run.exit {
             Exit::Code(answer @ 64..68) if run.executed => {
@@ -189,6 +194,8 @@ impl Subject for Command {
         if let Some(unsigned) = self.char_is_unsigned.filter(|&unsigned| unsigned != (std::ffi::c_char::MIN == 0)) {
             dialect.flags.push(if unsigned { "-funsigned-char" } else { "-fsigned-char" }.into());
         }
+        let is_p4 = self.options.homes.iter().any(|home| home.extension().is_some_and(|ending| ending == "p4"));
+        dialect.flags.extend(is_p4.then(|| crate::p4include::flag(&self.program)).flatten());
         Dialect { companions: self.companions(&groups), ..dialect }
     }
 

@@ -9,6 +9,7 @@ mod steps;
 mod target;
 mod template;
 mod toolbox;
+mod validation;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -25,9 +26,9 @@ pub use toolbox::{FILE_NAME, ProfileError, Toolbox};
 use crate::dialect::{DataModel, Dialect};
 use crate::flags::{self, Flag};
 use crate::guards::{GuardOptions, Guards};
-use crate::programs;
 use crate::sandbox::Sandbox;
 use crate::subject::{Conditions, Run, Subject, examine};
+use crate::{p4include, programs};
 use profile::Version;
 
 /// Its result needs more than 8 bits, and it has a loop and a memory.
@@ -128,10 +129,15 @@ impl Tool {
     /// Changes when a binary, or a part of the profile that bears on results, does.
     pub fn fingerprint(&self) -> Digest {
         let Profile { variables, environment, flags, data_model, top, files, steps, signature, .. } = self.profile();
-        let stamps: Vec<String> =
-            self.programs().iter().filter_map(|(_, path)| path.as_deref()).map(programs::stamp).collect();
+        let solver = self.validates().then(|| programs::find(nub_validate::SOLVER)).flatten();
+        let paths = self.programs().into_iter().filter_map(|(_, path)| path).chain(solver);
+        let stamps: Vec<String> = paths.map(|path| programs::stamp(&path)).collect();
         let parts = (&self.version, variables, environment, flags, data_model, top, files, steps, signature, stamps);
         Digest::of(format!("{parts:?}").as_bytes())
+    }
+
+    fn validates(&self) -> bool {
+        self.profile().steps.iter().any(profile::Step::validates)
     }
 
     pub fn known_good(&self) -> Program {
@@ -201,7 +207,7 @@ impl ToolSubject {
 
     /// Only the steps that do not run the program. Enough for a crash, and it needs no guards.
     pub fn build(&self, program: &Program) -> Result<Run, OracleError> {
-        self.run(program, &Conditions { flags: &self.flags(), timeouts: &[], expected: &|| Ok(None) })
+        self.run(program, &Conditions { flags: &self.flags(), timeouts: &[], expected: &|| Ok(None), validates: false })
     }
 
     fn top(&self) -> Option<&str> {
@@ -223,10 +229,11 @@ impl Subject for ToolSubject {
     fn dialect(&self, flags: &[Flag]) -> Dialect {
         let model = self.options.data_model.or(self.tool.profile().data_model);
         let prints = self.tool.profile().steps.iter().any(|step| step.compare == Some(Comparison::Output));
-        Dialect {
-            top: self.top().filter(|_| !prints).map(str::to_owned),
-            ..Dialect::new(flags, &self.options.homes, model)
+        let mut dialect = Dialect::new(flags, &self.options.homes, model);
+        if self.tool.validates() {
+            dialect.flags.extend(self.tool.programs().into_iter().find_map(|(_, path)| p4include::flag(&path?)));
         }
+        Dialect { top: self.top().filter(|_| !prints).map(str::to_owned), ..dialect }
     }
 
     fn flags(&self) -> Vec<Flag> {

@@ -81,9 +81,21 @@ pub(super) struct Step {
     pub(super) value: Option<Pattern>,
     /// Run the program on a board or simulator.
     pub(super) target: Option<Target>,
+    /// The files in which the step leaves a P4 program after each pass. They must keep its meaning.
+    pub(super) dumps: Option<String>,
+    /// Where to write a packet test, derived from the P4 program, before the step runs.
+    pub(super) packets: Option<FileName>,
 }
 
 impl Step {
+    pub(super) fn limit(&self) -> Duration {
+        self.timeout.map_or(crate::limits::FIRST_TIMEOUT, |time| time.0)
+    }
+
+    pub(super) fn validates(&self) -> bool {
+        self.dumps.is_some() || self.packets.is_some()
+    }
+
     pub(super) fn commands(&self) -> impl Iterator<Item = Words> {
         [self.run.clone()].into_iter().chain(self.target.iter().flat_map(Target::commands))
     }

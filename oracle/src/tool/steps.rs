@@ -9,12 +9,13 @@ use walkdir::WalkDir;
 use super::ToolSubject;
 use super::profile::{Comparison, Pattern, Step};
 use super::staging::Stage;
+use super::validation::Judge;
 use crate::error::Retry;
 use crate::guards::{Behaviour, OUTPUT_LIMIT, ReturnValue};
 use crate::process::{Invocation, ending};
 use crate::sandbox::Folder;
-use crate::subject::{Conditions, Run, wrong_result};
-use crate::{leftovers, limits, remote};
+use crate::subject::{Conditions, Run, Subject, wrong_result};
+use crate::{leftovers, remote};
 
 pub(super) fn run(subject: &ToolSubject, program: &Program, conditions: &Conditions) -> Result<Run, OracleError> {
     let profile = subject.tool.profile();
@@ -39,14 +40,37 @@ fn run_once(subject: &ToolSubject, program: &Program, conditions: &Conditions) -
         if step.compare.is_some() && expected.is_none() {
             break;
         }
-        let own_limit = step.timeout.map_or(limits::FIRST_TIMEOUT, |time| time.0);
-        let timeout = conditions.timeouts.get(index).copied().unwrap_or(own_limit);
+        let judge = Judge { subject, stage: &stage, folder: &folder, flags: conditions.flags };
+        if step.validates() && index > 0 && !conditions.validates {
+            break;
+        }
+        if step.packets.as_ref().map(|name| judge.write_packets(&name.0, &mut run)).transpose()? == Some(false) {
+            break;
+        }
+        let timeout = conditions.timeouts.get(index).copied().unwrap_or(step.limit());
         Running { subject, stage: &stage, folder: &folder, step }.run(timeout, expected, &mut run)?;
+        run.executed |= step.packets.is_some();
+        if let Some(pattern) = step.dumps.as_ref().filter(|_| run.outcome == Outcome::Pass && conditions.validates) {
+            run.executed = true;
+            judge.compare_dumps(pattern, &mut run)?;
+        }
         if run.outcome != Outcome::Pass {
             break;
         }
     }
     Ok(run)
+}
+
+/// One step in a fresh folder, which is returned with what the step left there.
+pub(super) fn run_alone<'a>(
+    subject: &'a ToolSubject,
+    program: &Program,
+    step: &Step,
+) -> Result<(Run, Folder<'a>), OracleError> {
+    let stage = Stage::new(&subject.tool, program, &subject.flags(), &subject.options.homes, "main");
+    let (folder, mut run) = (subject.sandbox.folder(&stage.files())?, Run::default());
+    Running { subject, stage: &stage, folder: &folder, step }.run(step.limit(), None, &mut run)?;
+    Ok((run, folder))
 }
 
 struct Running<'a> {
@@ -141,7 +165,7 @@ fn compare_values(expected: ReturnValue, actual: Result<u64, String>, run: &mut 
     run.compared(format!("{:#x}", expected.bits), shown, difference.as_deref());
 }
 
-fn matching_files(folder: &Path, pattern: &str) -> Vec<PathBuf> {
+pub(super) fn matching_files(folder: &Path, pattern: &str) -> Vec<PathBuf> {
     let expression =
         regex::Regex::new(&format!("^{}$", regex::escape(pattern).replace(r"\*", "[^/]*"))).expect("escaped");
     let entries = WalkDir::new(folder).max_depth(pattern.split('/').count()).sort_by_file_name().into_iter().flatten();

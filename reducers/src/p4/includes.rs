@@ -19,16 +19,20 @@ pub fn preprocess(text: &[u8], context: Context<'_>) -> Result<Option<Vec<u8>>, 
 
 /// The program with its own macros and conditionals expanded, and its `#include` lines as they are.
 pub fn expand_macros(source: &Source, context: Context<'_>) -> Result<Option<Vec<u8>>, OracleError> {
-    if directives(source).all(is_include) {
-        return Ok(None);
-    }
-    let mut text = Vec::new();
-    for index in source.all().indices() {
+    let Some(text) = with_includes_hidden(source) else { return Ok(None) };
+    Ok(preprocess(&text, context)?.map(|expanded| with_includes_shown(&expanded)))
+}
+
+/// `None` if there is nothing else for the preprocessor to do.
+pub fn with_includes_hidden(source: &Source) -> Option<Vec<u8>> {
+    let spelled = |index| {
         let token = source.text(index);
         let hides = source.kind(index) == Some(TokenKind::Directive) && is_include(token);
-        text.extend(
-            [source.gap(index), if hides { HIDDEN.as_bytes() } else { b"" }, &token[usize::from(hides)..]].concat(),
-        );
-    }
-    Ok(preprocess(&text, context)?.map(|expanded| expanded.replace(HIDDEN, "#")))
+        [source.gap(index), if hides { HIDDEN.as_bytes() } else { b"" }, &token[usize::from(hides)..]].concat()
+    };
+    (!directives(source).all(is_include)).then(|| source.all().indices().flat_map(spelled).collect())
+}
+
+pub fn with_includes_shown(text: &[u8]) -> Vec<u8> {
+    text.replace(HIDDEN, "#")
 }

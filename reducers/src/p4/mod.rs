@@ -9,6 +9,7 @@ mod includes;
 mod inline;
 mod layout;
 mod moves;
+mod mutate;
 mod package;
 mod packets;
 mod parsers;
@@ -30,6 +31,7 @@ use nub_model::{OracleError, Verdict};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::layout::Renaming;
+pub use self::mutate::{MutationError, mutate};
 pub use self::passes::PASSES;
 use self::view::View;
 use crate::document::Document;

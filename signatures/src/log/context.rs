@@ -11,6 +11,7 @@ static PASS: LazyLock<Regex> = LazyLock::new(|| {
         r#"^\d+\.\s+Running pass (?:'(.*?)' on |"([^"<(]+))"#,
         r"|^during \w+ pass: (\S+)",
         r"|^\s*Starting execution of ([^:\n]+)",
+        r"|^ *\S+ invoking (?:\w+::)*(\w+)$",
     ))
 });
 

@@ -122,7 +122,11 @@ impl<'a> Experiment<'a> {
             Execution::Skipped => None,
             Execution::Against(behaviour) => Some(behaviour),
         };
-        subject.run(program, &Conditions { flags: &flags, timeouts: &timeouts, expected: &|| Ok(expected.cloned()) })
+        let validates = expected.is_some();
+        subject.run(
+            program,
+            &Conditions { flags: &flags, timeouts: &timeouts, expected: &|| Ok(expected.cloned()), validates },
+        )
     }
 
     /// Runs as far as the pinned failure needs, and says whether it shows.

@@ -9,6 +9,9 @@ use crate::error::Result;
 use crate::term::Term;
 
 pub trait Device<'a> {
+    /// The specification lets a target refuse to extract or skip other amounts.
+    const NEEDS_WHOLE_BYTES: bool;
+
     /// What the control plane has put into a table. The first row that matches is taken.
     fn rows(&mut self, table: &Table<'a>) -> Result<Vec<Row<'a>>>;
 

@@ -98,10 +98,8 @@ impl<'a, D: Device<'a>> Machine<'a, D> {
         self.reject_unless(!available.less(self.state.offset + count, false), "PacketTooShort")
     }
 
-    /// The specification lets a target refuse other lengths, and BMv2 does.
     fn require_whole_bytes(&mut self, count: Term<'a>) -> Result<()> {
-        let is_whole = count.bits(0, 3).is(0) | self.terms.truth(count.is_constant());
-        self.reject_unless(is_whole, "ParserInvalidArgument")
+        if D::NEEDS_WHOLE_BYTES { self.reject_unless(count.bits(0, 3).is(0), "ParserInvalidArgument") } else { Ok(()) }
     }
 
     fn extract(&mut self, header: &Argument<'a>, extra: Term<'a>) -> Result<()> {

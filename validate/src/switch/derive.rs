@@ -22,7 +22,7 @@ const MAX_PAYLOAD: usize = 48;
 /// How often to evaluate a path's condition while looking for bytes that it leaves free.
 const VARIATION_TRIES: usize = 48;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize)]
 pub struct PacketTest {
     pub text: String,
     pub packets: usize,

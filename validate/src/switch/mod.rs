@@ -56,6 +56,8 @@ struct Passage<'a> {
 }
 
 impl<'a> Device<'a> for Passage<'a> {
+    const NEEDS_WHOLE_BYTES: bool = true;
+
     fn rows(&mut self, table: &Table<'a>) -> Result<Vec<Row<'a>>> {
         let name = entries::table_name(table, &self.block);
         let rows = match &self.switch.entries {
