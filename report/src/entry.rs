@@ -9,7 +9,7 @@ use nub_triage::campaign::overview::{Basis, Bug};
 use crate::Campaign;
 use crate::log::Log;
 use crate::privacy::Redactor;
-use crate::reproduce::Plan;
+use crate::reproduce::{Evidence, Plan};
 use crate::text::count;
 
 pub struct Entry {
@@ -44,12 +44,16 @@ impl Entry {
         let (results, example) = (campaign.results, &bug.smallest);
         let case = results.case(example.case_id).filter(|_| example.bytes.is_some());
         let program = case.map_or(Ok(Program::default()), |case| results.files(case))?;
-        let read = results.run(example.case_id, &example.version);
+        // A reduction that was interrupted has no run of its own.
+        let read = [Some(example.case_id), case.and_then(|case| case.reduced_from)]
+            .into_iter()
+            .find_map(|case| results.run(case?, &example.version));
         let log = match read {
             Some(read) => Log::new(&results.log(&read.run)?, &read.reading.signature.title),
             None => Log::default(),
         };
-        let (plan, files) = Plan::new(bug, read, &log, program, campaign.toolbox);
+        let top = case.and_then(|case| case.top.as_deref());
+        let (plan, files) = Plan::new(&Evidence { bug, read, log: &log, program, top }, campaign.toolbox);
         Ok(Self {
             bug: bug.clone(),
             versions: campaign.overview.versions(&bug.tool),
@@ -118,6 +122,8 @@ impl Entry {
             ("First bad commit", known(&bug.introducing_commit)),
             ("Fixed by commit", known(&bug.correcting_commit)),
             ("Pass", known(&bug.pass)),
+            ("Set up by pass", known(&bug.enabled_by)),
+            ("First wrong value", known(&bug.first_wrong_value)),
             ("Trigger", known(&bug.trigger)),
             ("Flags needed", known(&bug.minimal_flags)),
             ("Last confirmed", self.confirmation()),

@@ -29,7 +29,7 @@ pub fn report(entry: &Entry) -> String {
     if let Some(plan) = &entry.plan {
         blocks.extend(["## Command".to_owned(), fence("sh", &clip(&plan.commands(), COMMAND_LETTERS))]);
         blocks.extend(plan.origin.caveat().map(str::to_owned));
-        blocks.push(format!("`{SCRIPT}` runs this and says whether the bug shows."));
+        blocks.extend(plan.is_judged().then(|| format!("`{SCRIPT}` runs this and says whether the bug shows.")));
     }
     if !entry.log.is_empty() {
         let lines: Vec<_> = entry.log.excerpt(LOG_BYTES).into_iter().map(|line| line.text).collect();

@@ -226,6 +226,8 @@ impl Redactor {
             &mut bug.introducing_commit,
             &mut bug.correcting_commit,
             &mut bug.pass,
+            &mut bug.enabled_by,
+            &mut bug.first_wrong_value,
             &mut bug.minimal_flags,
             &mut bug.trigger,
             &mut example.command,

@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use crate::campaigns::{MARKUP, all_made_of, first_id, import, row};
+use crate::campaigns::{MARKUP, all_made_of, first_id, import, page_of, row};
 use crate::support::{Folder, LOAD, SDIV};
 
 /// Writes the first bug's folder as `bug/`.
@@ -110,4 +110,34 @@ fn wrong_output_is_compared_with_a_reference_build() {
         let (found, output) = reproduce(&folder, &format!("exec cc \"$@\" {fault}"));
         assert_eq!(found, status, "{output}");
     }
+}
+
+/// A compiler that crashes at `-O2` on any program with a `while`.
+const CRASHER: &str = "#!/bin/sh\nfor source; do :; done\n\
+    case $* in *-O2*) ! grep -q while \"$source\" || { echo 'LLVM ERROR: Cannot select: t1: i8 = loop t0'; exit 1; } ;; esac\n";
+
+#[test]
+fn a_bug_that_nub_found_and_reduced_is_reported_as_reduced() {
+    let folder = Folder::new();
+    folder.write("crasher", CRASHER);
+    let profile = "[tools.cc]\nprogram = './crasher'\nflags = '-g -O2'\nversions = [{ name = '1' }]\n\
+                   steps = [{ name = 'compilation', run = '{program} {flags} {source}' }]\n";
+    folder.write("nub.toml", profile);
+    folder.write("a.c", "int unused[4] = {1, 2, 3, 4};\nint main(void) { int n = 9; while (n) n--; return n; }\n");
+    folder.nub("run a.c --tool cc");
+    folder.nub(&format!("reduce {}", first_id(&folder)));
+    write_bug(&folder);
+    let report = folder.read("bug/report.md");
+    assert!(
+        report.contains(", reduced from ") && report.contains("crasher -O2 a.c\n```\n\n`reproduce.sh`"),
+        "{report}"
+    );
+    assert!(report.contains(" UTC, on `1`") && !report.contains("unused"), "{report}");
+    assert_eq!([CRASHER, "true"].map(|tool| reproduce(&folder, tool).0), [0, 1]);
+
+    let mut page = page_of(&folder);
+    page.click(".summary");
+    assert_eq!(page.texts(".opened svg text")[..2], ["Tokens", "Tool runs"]);
+    folder.write("nub.toml", profile.replace("{source}", "-c {source}"));
+    assert!(folder.nub(&format!("report {}", first_id(&folder))).contains("profile has changed since"));
 }

@@ -40,6 +40,8 @@ pub struct RecipeStep {
     pub require: Option<String>,
     pub compare: Option<Comparison>,
     pub value: Option<String>,
+    /// It runs on a board or simulator, which only nub can drive.
+    pub is_remote: bool,
 }
 
 impl Recipe {
@@ -52,12 +54,10 @@ impl Recipe {
 }
 
 impl Tool {
-    /// Without `flags`, the profile's are used.
-    pub fn recipe(&self, program: &Program, flags: &[String]) -> Recipe {
-        let words = if flags.is_empty() { self.default_flags() } else { flags.to_vec() };
-        let flags = flags::group(&Vec::from_iter(words.into_iter().map(OsString::from)), |_| false);
-        let top = self.profile().top.as_ref().map_or("main", |top| &top.0);
-        let compares_values = self.profile().steps.iter().any(|step| step.value.is_some());
+    pub fn recipe(&self, program: &Program, flags: &[String], top: Option<&str>) -> Recipe {
+        let flags = flags::group(&Vec::from_iter(flags.iter().map(OsString::from)), |_| false);
+        let top = top.or(self.profile().top.as_ref().map(|top| top.0.as_str())).unwrap_or("main");
+        let compares_values = self.profile().steps.iter().any(|step| step.compare == Some(Comparison::Value));
         let mut stage = Stage::new(self, program, &flags, &[], top);
         stage.is_portable = true;
         stage.value = compares_values.then(|| result_type(program, top, self.profile().data_model)).flatten();
@@ -71,6 +71,7 @@ impl Tool {
             require: pattern(&step.require),
             compare: step.compare,
             value: pattern(&step.value),
+            is_remote: step.target.is_some(),
         };
         let for_reference = dialect::Dialect::new(&flags, &[], self.profile().data_model).flags;
         Recipe {

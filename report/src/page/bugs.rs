@@ -36,6 +36,7 @@ pub fn render(report: &Report) -> Markup {
                 header {
                     h2 { "Bugs" }
                     output #shown {}
+                    .key.faint { @for state in ["fails", "passes", "unknown"] { span.ribbon { i class=(state) {} } (state) } }
                     input #search .scripted type="search" placeholder="Search titles, passes, cases" aria-label="Search the bugs";
                 }
                 table {
@@ -63,7 +64,8 @@ pub fn render(report: &Report) -> Markup {
 /// What a search finds besides the row's own text.
 fn words(entry: &Entry) -> String {
     let bug = &entry.bug;
-    let known = [&bug.pass, &bug.trigger, &bug.minimal_flags, &bug.introducing_commit, &bug.correcting_commit];
+    let known =
+        [&bug.pass, &bug.enabled_by, &bug.trigger, &bug.minimal_flags, &bug.introducing_commit, &bug.correcting_commit];
     let cases = bug.failures.iter().map(|failure| &failure.case);
     let words: BTreeSet<_> =
         known.into_iter().flatten().chain(&bug.versions).chain(cases).map(String::as_str).collect();

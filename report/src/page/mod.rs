@@ -119,7 +119,7 @@ fn runs(report: &Report) -> Markup {
             ]
         })
         .collect();
-    let headings = ["Pass", "Fail", "Timeout", "Unsupported", "Expected", "Invalid", "Infrastructure"];
+    let headings = ["Pass", "Fail", "Timeout", "Unsupported", "Expected to fail", "Invalid", "Infrastructure"];
     let columns: Vec<_> =
         (0..headings.len()).filter(|column| *column < 3 || rows.iter().any(|row| row[*column] > 0)).collect();
     html! {

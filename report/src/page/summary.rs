@@ -107,7 +107,7 @@ fn row(report: &Report, estimate: &Estimate, has_unsorted: bool) -> Markup {
                 @if estimate.clusters == 0 {
                     span.faint { "–" }
                 } @else {
-                    (estimate.likely.round()) " " span.faint { "(" (low.round()) "–" (high.round()) ")" }
+                    (estimate.likely.round()) " " span.faint { "(" (low.floor()) "–" (high.ceil()) ")" }
                 }
             }
             @if has_unsorted { td.number.faint[estimate.unsorted == 0] { (number(estimate.unsorted)) } }

@@ -33,6 +33,8 @@ pub enum Origin {
     Recorded,
     Log,
     ProfileForImport,
+    ChangedProfile,
+    BuildOnly,
     Guess,
 }
 
@@ -42,6 +44,10 @@ impl Origin {
             Self::Recorded => None,
             Self::Log => Some("This is the command that the log quotes."),
             Self::ProfileForImport => Some("The original command is not known. This is how nub would run the tool."),
+            Self::ChangedProfile => {
+                Some("The tool or its profile has changed since the run, so this may differ from it.")
+            }
+            Self::BuildOnly => Some("This only builds the program, which was then run on a board or simulator."),
             Self::Guess => Some("The original command is not known. This is a guess from the tool's name and flags."),
         }
     }
@@ -66,46 +72,62 @@ enum Proof {
     None,
 }
 
+/// What is recorded of a bug's smallest case.
+pub struct Evidence<'a> {
+    pub bug: &'a Bug,
+    pub read: Option<&'a ReadRun>,
+    pub log: &'a Log,
+    pub program: Program,
+    pub top: Option<&'a str>,
+}
+
 impl Plan {
     /// Also returns the files that the commands need.
-    pub fn new(
-        bug: &Bug,
-        read: Option<&ReadRun>,
-        log: &Log,
-        program: Program,
-        toolbox: &Toolbox,
-    ) -> (Option<Self>, Vec<SourceFile>) {
+    pub fn new(evidence: &Evidence, toolbox: &Toolbox) -> (Option<Self>, Vec<SourceFile>) {
+        let Evidence { bug, read, log, program, top } = evidence;
         let example = &bug.smallest;
         let flags: Vec<_> = example.flags.iter().map(|flag| one_line(flag)).collect();
-        let is_imported = read.is_some_and(|read| read.run.fingerprint.is_none());
+        let fingerprint = read.and_then(|read| read.run.fingerprint);
         let by_profile = || {
             let tool = toolbox.tool(&format!("{}@{}", bug.tool, example.version)).or_else(|_| toolbox.tool(&bug.tool));
-            let recipe = tool.ok().filter(|_| !program.files.is_empty())?.recipe(&program, &flags);
-            Some((if is_imported { Origin::ProfileForImport } else { Origin::Recorded }, recipe, None))
+            let tool = tool.ok().filter(|_| !program.files.is_empty())?;
+            let (origin, flags) = match fingerprint {
+                Some(fingerprint) if fingerprint == tool.fingerprint() => (Origin::Recorded, flags.clone()),
+                Some(_) => (Origin::ChangedProfile, flags.clone()),
+                None => (Origin::ProfileForImport, if flags.is_empty() { tool.default_flags() } else { flags.clone() }),
+            };
+            Some((origin, tool.recipe(program, &flags, *top), None))
         };
         let recorded =
-            || Some((Origin::Recorded, single(shlex::split(&one_line(example.command.as_ref()?))?, &program)?, None));
+            || Some((Origin::Recorded, single(shlex::split(&one_line(example.command.as_ref()?))?, program)?, None));
         let logged = || {
-            let (words, missing) = quoted_command(log, &bug.tool, &program)?;
-            Some((Origin::Log, single(words, &program)?, missing))
+            let (words, missing) = quoted_command(log, &bug.tool, program)?;
+            Some((Origin::Log, single(words, program)?, missing))
         };
         let guessed = || {
-            let names: Vec<_> = sources(&program).map(|file| operand(&file.path)).collect();
+            let names: Vec<_> = sources(program).map(|file| operand(&file.path)).collect();
             let words = [bug.tool.replace('/', "_")].into_iter().chain(flags.clone()).chain(names.clone());
-            Some((Origin::Guess, single(words.collect(), &program).filter(|_| !names.is_empty())?, None))
+            Some((Origin::Guess, single(words.collect(), program).filter(|_| !names.is_empty())?, None))
         };
-        let found =
-            recorded().or_else(|| is_imported.then(logged)?).or_else(by_profile).or_else(logged).or_else(guessed);
-        let Some((origin, mut recipe, missing)) = found else { return (None, program.files) };
+        let found = recorded()
+            .or_else(|| fingerprint.is_none().then(logged)?)
+            .or_else(by_profile)
+            .or_else(logged)
+            .or_else(guessed);
+        let Some((origin, mut recipe, missing)) = found else { return (None, program.files.clone()) };
         // Running the program is no part of a compiler's crash, and a case reduced for one need not be runnable.
-        if bug.kind != Outcome::Mismatch && recipe.steps.iter().any(|step| step.compare == Some(Comparison::Output)) {
+        if bug.kind != Outcome::Mismatch {
             let stage = read.and_then(|read| read.run.seen.stage.as_ref());
             let failed = recipe.steps.iter().position(|step| Some(&step.name) == stage);
             let building = recipe.steps.iter().take_while(|step| step.compare != Some(Comparison::Output)).count();
             recipe.steps.truncate(failed.map_or(building.max(1), |step| step + 1));
         }
+        let remote = recipe.steps.iter().position(|step| step.is_remote);
+        recipe.steps.truncate(remote.unwrap_or(usize::MAX));
         let files = distinct(std::mem::take(&mut recipe.files));
-        let proof = proof(bug, read, log, &recipe);
+        let origin = if remote.is_some() { Origin::BuildOnly } else { origin };
+        let proof =
+            if remote.is_some() && bug.kind == Outcome::Mismatch { Proof::None } else { proof(evidence, &recipe) };
         (Some(Self { origin, recipe, missing, proof }), files)
     }
 
@@ -133,6 +155,11 @@ impl Plan {
         is_changed
     }
 
+    /// Whether the script can tell if the bug shows.
+    pub fn is_judged(&self) -> bool {
+        !matches!(self.proof, Proof::None)
+    }
+
     /// The steps as a person would type them.
     pub fn commands(&self) -> String {
         let (variable, program) = (Recipe::variable(Recipe::TOOL), self.recipe.program.as_deref().unwrap_or_default());
@@ -147,7 +174,7 @@ fn names_a_secret(variable: &str) -> bool {
         || name.split('_').any(|part| matches!(part, "KEY" | "LIC"))
 }
 
-fn proof(bug: &Bug, read: Option<&ReadRun>, log: &Log, recipe: &Recipe) -> Proof {
+fn proof(Evidence { bug, read, log, .. }: &Evidence, recipe: &Recipe) -> Proof {
     let example = &bug.smallest;
     let status = match read.and_then(|read| read.run.seen.exit).map(Exit::from) {
         Some(Exit::Code(code)) => Some(code),
@@ -162,9 +189,7 @@ fn proof(bug: &Bug, read: Option<&ReadRun>, log: &Log, recipe: &Recipe) -> Proof
         _ if is_specific => Proof::Message { fails: status.is_some_and(|status| status != 0) },
         (None, _, Some(actual), _) if bug.kind == Outcome::Mismatch => Proof::Printed { actual: actual.clone() },
         (.., Some(status @ 1..=255)) => Proof::Status(status),
-        _ if recipe.steps.iter().any(|step| step.require.is_some()) || bug.kind != Outcome::Mismatch => {
-            Proof::AnyFailure
-        }
+        _ if compares == Some(Comparison::Tool) || bug.kind != Outcome::Mismatch => Proof::AnyFailure,
         _ => Proof::None,
     }
 }

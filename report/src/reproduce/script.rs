@@ -81,7 +81,7 @@ fn proof(plan: &Plan, entry: &Entry) -> Vec<String> {
             lines.push(format!("build_reference {REFERENCE_SECONDS} \"${{REFERENCE:-cc}}\" -w {arguments} -lm"));
             "differs_from_reference".to_owned()
         }
-        Proof::None => return vec!["undecided 'no expected result is recorded; judge by the output above'".to_owned()],
+        Proof::None => return vec!["undecided 'compare the result with report.md by hand'".to_owned()],
     };
     lines.extend([test, "conclude $?".to_owned()]);
     lines

@@ -8,17 +8,19 @@ use std::collections::BTreeSet;
 use super::geometry::{Circle, Point, Zone, bounds, clearance, has, zones};
 
 const MOST_CIRCLES: usize = 7;
-/// Added to every radius, in turn, until a layout is found. Larger circles make longer zones, with more room for labels.
-const ENLARGEMENTS: [f64; 5] = [0.0, 15.0, 30.0, 50.0, 75.0];
-const ATTEMPTS: usize = 8;
+/// Added to the radii, in turn, until a layout is found. Larger circles make longer zones, with more room for labels.
+const ENLARGEMENTS: [f64; 6] = [0.0, 12.0, 24.0, 36.0, 52.0, 75.0];
+const ATTEMPTS: usize = 6;
 /// Of this many true layouts, the most compact is kept.
 const CANDIDATES: usize = 3;
 const ROUNDS: usize = 360;
 /// Until this round circles also drift towards a pleasing size and spacing.
 const SHAPING_ROUNDS: usize = 240;
 const SMALLEST_RADIUS: f64 = 26.0;
-/// Kept between rims that must not cross, and asked for beyond each label's room.
+/// Kept between rims that must not cross.
 const GAP: f64 = 6.0;
+/// Asked for beyond each label's room, since the nudges never quite settle.
+const SLACK: f64 = 1.5;
 /// Width over height.
 const SHAPE: f64 = 1.6;
 
@@ -62,7 +64,8 @@ pub fn lay_out(radii: &[f64], wanted: &[Wanted]) -> Option<Layout> {
     let mut problem = Problem { radii: Vec::new(), wanted, zones, pairs };
     let mut random = fastrand::Rng::with_seed(0);
     let found = ENLARGEMENTS.into_iter().find_map(|more| {
-        problem.radii = radii.iter().map(|radius| radius + more).collect();
+        let share = |circle: usize| if problem.crossings(circle) > 1 { 1.0 } else { 0.25 };
+        problem.radii = radii.iter().enumerate().map(|(circle, radius)| radius + more * share(circle)).collect();
         let found: Vec<_> = (0..ATTEMPTS).filter_map(|_| problem.attempt(&mut random)).take(CANDIDATES).collect();
         (!found.is_empty()).then_some(found)
     })?;
@@ -92,6 +95,15 @@ fn relate(zones: &BTreeSet<Zone>, first: usize, second: usize) -> Option<(usize,
 }
 
 impl Problem<'_> {
+    fn crossings(&self, circle: usize) -> usize {
+        self.pairs
+            .iter()
+            .filter(|(first, second, relation)| {
+                matches!(relation, Relation::Cross(_)) && [*first, *second].contains(&circle)
+            })
+            .count()
+    }
+
     fn attempt(&self, random: &mut fastrand::Rng) -> Option<Layout> {
         let mut scatter = |reach: f64| Point(random.f64() - 0.5, random.f64() - 0.5) * reach;
         let circles: Vec<_> =
@@ -112,7 +124,7 @@ impl Problem<'_> {
             }
             for (label, wanted) in layout.labels.iter_mut().zip(self.wanted) {
                 for (index, circle) in layout.circles.iter_mut().enumerate() {
-                    *label += separate(circle, *label, has(wanted.zone, index), wanted.room + GAP / 2.0);
+                    *label += separate(circle, *label, has(wanted.zone, index), wanted.room + SLACK);
                 }
             }
         }

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use maud::html;
 
 use super::canvas::{LINE_HEIGHT, Px, Svg, Weight, choice, colour, footnotes, label, short, text_width, widest};
-use crate::overlaps::{Grain, Overlaps, Region};
+use crate::overlaps::{Overlaps, Region};
 use crate::text::number;
 use geometry::{Arc, Circle, Point, Zone, arcs, bounds};
 use layout::{Wanted, lay_out};
@@ -27,7 +27,7 @@ pub fn draw(overlaps: &Overlaps) -> Option<Svg> {
     let groups = Some(circles_of(overlaps)).filter(|_| overlaps.failing().len() > 1)?;
     let programs = |group: &Vec<usize>| overlaps.sets[group[0]].programs;
     let largest = groups.iter().map(programs).max()? as f64;
-    let radii: Vec<_> = groups.iter().map(|group| 34.0 + 62.0 * (programs(group) as f64 / largest).sqrt()).collect();
+    let radii: Vec<_> = groups.iter().map(|group| 36.0 + 52.0 * (programs(group) as f64 / largest).sqrt()).collect();
     let wanted = |region: &Region| Wanted {
         zone: groups
             .iter()
@@ -49,7 +49,11 @@ pub fn draw(overlaps: &Overlaps) -> Option<Svg> {
     );
     let (width, height) = ((high.0 - low.0 + 2.0 * PADDING).max(NARROWEST), high.1 - low.1 + 2.0 * PADDING);
     let (notes, notes_height) = footnotes(super::footnotes(overlaps), height, width);
-    let paint = |index: usize| colour(if overlaps.grain == Grain::Tools { groups[index][0] } else { index });
+    // A tool's first circle has the tool's colour, and its others take colours that no tool has.
+    let tools: Vec<_> = groups.iter().map(|group| overlaps.sets[group[0]].tool).collect();
+    let repeats = |end: usize| (0..end).filter(|index| tools[..*index].contains(&tools[*index])).count();
+    let spare = |index: usize| tools.iter().max().map_or(0, |last| last + 1) + repeats(index);
+    let paint = |index: usize| colour(if tools[..index].contains(&tools[index]) { spare(index) } else { tools[index] });
     let arcs = arcs(&layout.circles);
     let body = html! {
         g transform={"translate(" (Px((width - low.0 - high.0) / 2.0)) " " (Px(PADDING - low.1)) ")"} {
