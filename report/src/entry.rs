@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use nub_model::{Outcome, Program, SourceFile};
-use nub_triage::campaign::CampaignError;
 use nub_triage::campaign::overview::{Basis, Bug};
+use nub_triage::campaign::{CampaignError, has_own_flags};
 
 use crate::Campaign;
 use crate::log::Log;
@@ -52,8 +52,10 @@ impl Entry {
             Some(read) => Log::new(&results.log(&read.run)?, &read.reading.signature.title),
             None => Log::default(),
         };
+        let has_own_flags = case.is_some_and(has_own_flags);
         let top = case.and_then(|case| case.top.as_deref());
-        let (plan, files) = Plan::new(&Evidence { bug, read, log: &log, program, top }, campaign.toolbox);
+        let (plan, files) =
+            Plan::new(&Evidence { bug, read, log: &log, program, top, has_own_flags }, campaign.toolbox);
         Ok(Self {
             bug: bug.clone(),
             versions: campaign.overview.versions(&bug.tool),

@@ -79,23 +79,25 @@ pub struct Evidence<'a> {
     pub log: &'a Log,
     pub program: Program,
     pub top: Option<&'a str>,
+    pub has_own_flags: bool,
 }
 
 impl Plan {
     /// Also returns the files that the commands need.
     pub fn new(evidence: &Evidence, toolbox: &Toolbox) -> (Option<Self>, Vec<SourceFile>) {
-        let Evidence { bug, read, log, program, top } = evidence;
+        let Evidence { bug, read, log, program, top, has_own_flags } = evidence;
         let example = &bug.smallest;
         let flags: Vec<_> = example.flags.iter().map(|flag| one_line(flag)).collect();
         let fingerprint = read.and_then(|read| read.run.fingerprint);
         let by_profile = || {
             let tool = toolbox.tool(&format!("{}@{}", bug.tool, example.version)).or_else(|_| toolbox.tool(&bug.tool));
             let tool = tool.ok().filter(|_| !program.files.is_empty())?;
-            let (origin, flags) = match fingerprint {
-                Some(fingerprint) if fingerprint == tool.fingerprint() => (Origin::Recorded, flags.clone()),
-                Some(_) => (Origin::ChangedProfile, flags.clone()),
-                None => (Origin::ProfileForImport, if flags.is_empty() { tool.default_flags() } else { flags.clone() }),
+            let origin = match fingerprint {
+                Some(fingerprint) if fingerprint == tool.fingerprint() => Origin::Recorded,
+                Some(_) => Origin::ChangedProfile,
+                None => Origin::ProfileForImport,
             };
+            let flags = if *has_own_flags { flags.clone() } else { tool.default_flags() };
             Some((origin, tool.recipe(program, &flags, *top), None))
         };
         let recorded =

@@ -7,7 +7,7 @@ use nub_model::{Digest, Outcome, Program, SourceFile};
 use nub_oracle::{Identifier, Run as ToolRun, Tool, ToolOptions};
 use nub_store::campaign::{Case, Fact, FailureRef, Observation, Record, Run};
 
-use super::results::{IMPORTED, case_id};
+use super::results::{case_id, has_own_flags};
 use super::{CampaignError, ReadRun, Results, files};
 use crate::experiment::{Change, Execution, Experiment, Harness, Workbench};
 
@@ -89,10 +89,8 @@ impl<'a> Lab<'a> {
     }
 
     pub fn experiment(&self, case: &Case, tool: &Tool) -> Result<Experiment<'a>, CampaignError> {
-        // An imported case that lists no flags was run with the usual ones.
-        let has_own_flags = !case.flags.is_empty() || !case.program.starts_with(IMPORTED);
         let options = ToolOptions {
-            flags: has_own_flags.then(|| case.flags.iter().map(Into::into).collect()),
+            flags: has_own_flags(case).then(|| case.flags.iter().map(Into::into).collect()),
             top: case.top.clone().and_then(|name| Identifier::try_from(name).ok()),
             ..ToolOptions::default()
         };

@@ -18,4 +18,4 @@ pub use catalog::Catalog;
 pub use error::CampaignError;
 pub use lab::Lab;
 pub use manifest::Manifest;
-pub use results::{ReadRun, Results};
+pub use results::{ReadRun, Results, has_own_flags};

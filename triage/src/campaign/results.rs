@@ -204,6 +204,11 @@ impl Results {
     }
 }
 
+/// An imported case that lists no flags was run with its tool's usual ones.
+pub fn has_own_flags(case: &Case) -> bool {
+    !case.flags.is_empty() || !case.program.starts_with(IMPORTED)
+}
+
 /// The same program, tool, flags and directives are the same case, whoever records them.
 pub(crate) fn case_id(program: &str, tool: &str, flags: &[String], directives: &[StoredFile]) -> Digest {
     let flags = Digest::of_parts(flags.iter().map(String::as_bytes));
