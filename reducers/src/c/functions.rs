@@ -158,13 +158,12 @@ fn make_result(view: &View<'_>, symbol: &Symbol, definition: Node<'_>) -> Option
     let name = definition.declared_name().filter(|_| !view.runs && symbol.declarations.len() == 1)?;
     let has_exits = definition.subtree().any(|node| node.is(Kind::Return));
     let splices = vec![
-        Splice::replace(
-            Span::new(definition.span().start, name.span().start),
-            view.unit.spell(&assignment.ty().value(), "")? + " ",
-        ),
-        Splice::replace(Span::new(statement.span().start, assignment.child(Role::Right)?.span().start), "return "),
+        Splice::replace(Span::new(definition.span().start, name.span().start), view.unit.spell(&ty, "")? + " "),
+        Splice::replace(Span::new(statement.span().start, value.span().start), "return "),
+        Splice::replace(Span::new(value.span().end, statement.span().end), ";"),
     ];
-    let step = Move::new(&SIGNATURES, if assignment.operator() == b"=" { 0.35 } else { 0.7 }, splices);
+    let step =
+        Move::new(&SIGNATURES, if sink.is(Kind::Assign) && sink.operator() == b"=" { 0.35 } else { 0.7 }, splices);
     (symbol.ty.signature()?.result.is_void() && !has_exits).then(|| step.keeping_meaning().worth(1.5))
 }
 
