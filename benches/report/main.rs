@@ -36,7 +36,7 @@ fn write_campaign(folder: &Path, scale: usize) {
         // Every bug is hit once, and then some far more often than others.
         let turn = program / RARITY;
         let bug = if turn < bugs { turn } else { turn * (tool + 3) % (1 + turn % bugs) };
-        let is_hit = program % RARITY == 0 && (turn < bugs || turn % (tool + 2) != 0);
+        let is_hit = program % RARITY == 0 && (turn < bugs || !turn.is_multiple_of(tool + 2));
         let source = if program % RARITY == 0 { format!("{program}.c") } else { String::new() };
         if tool == 0 && !source.is_empty() {
             fs::write(folder.join(&source), format!("{body}int seed = {program};\n")).unwrap();
