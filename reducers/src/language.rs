@@ -114,6 +114,23 @@ pub struct Context<'a> {
     pub detail: u32,
 }
 
+#[cfg(test)]
+impl<'a> Context<'a> {
+    /// The first file of a program, with no runner and no log.
+    pub fn alone(settings: &'a Settings, program: &'a nub_model::Program, none: &'a FxHashSet<Vec<u8>>) -> Self {
+        Self {
+            settings,
+            runner: None,
+            log: &[],
+            foreign_words: none,
+            directive_words: none,
+            program,
+            file: 0,
+            detail: 0,
+        }
+    }
+}
+
 impl Context<'_> {
     pub fn allows(&self, pass: &Pass) -> bool {
         let Settings { only_passes, skipped_passes, .. } = self.settings;
@@ -138,6 +155,11 @@ pub trait Language {
 
     /// Repairs and sweeps the best program with some moves applied, and gives its cost. `None` if it is not valid.
     fn finish(&mut self, draft: Document, is_bare: bool, context: Context<'_>) -> Option<(Document, u64)>;
+
+    /// A test must be expected to remove this many tokens.
+    fn least_value(&self) -> f64 {
+        0.26
+    }
 
     /// Whether blind edits, which mostly give invalid programs, should follow once this language is done.
     fn leaves_work_for_text(&self) -> bool {

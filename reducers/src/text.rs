@@ -19,6 +19,7 @@ pub static PASSES: [&Pass; 6] = [&COMMENTS, &DIRECTIVES, &SEGMENTS, &BRACKETS, &
 
 /// Moves per survey at the lowest detail. Each level allows four times as many.
 const FIRST_MOVES: usize = 4000;
+const EVERY_LEVEL: usize = 24;
 
 /// The least size of a move worth listing in a program of this many tokens.
 pub fn least_size(tokens: usize, detail: u32) -> usize {
@@ -79,6 +80,11 @@ fn without_each_option(line: &[u8]) -> impl Iterator<Item = String> {
     })
 }
 
+/// Deep levels hold much the same text, so listing each would take quadratic time.
+fn is_sampled(depth: usize) -> bool {
+    depth <= EVERY_LEVEL || depth.is_power_of_two()
+}
+
 /// An open bracket, and where its current segment and list element began.
 struct Level {
     open: usize,
@@ -90,9 +96,9 @@ struct Level {
 pub fn structure_moves(source: &Source, span: Span, least: usize, moves: &mut Vec<Move>) {
     let mut levels = vec![Level { open: span.start, segment: span.start, element: span.start }];
     for index in span.indices() {
-        let is_outermost = levels.len() == 1;
+        let (is_outermost, depth) = (levels.len() == 1, levels.len());
         let mut delete = |pass, risk, span: Span| {
-            if span.len() >= if is_outermost { 1 } else { least.max(1) } {
+            if span.len() >= if is_outermost { 1 } else { least.max(1) } && is_sampled(depth) {
                 moves.push(Move::new(pass, risk, vec![Splice::delete(span)]));
             }
         };
@@ -108,7 +114,11 @@ pub fn structure_moves(source: &Source, span: Span, least: usize, moves: &mut Ve
                 if element > segment {
                     delete(&SEGMENTS, 1.2, Span::new(element - 1, index));
                 }
-                if whole.len() >= least {
+                if depth > EVERY_LEVEL && is_sampled(depth) {
+                    let outer = levels[depth / 2].open;
+                    let around = |close: usize| Splice::around(Span::new(outer, close + 1), whole, "", "");
+                    moves.extend(source.closing(outer).map(|close| Move::new(&BRACKETS, 0.5, around(close))));
+                } else if whole.len() >= least && is_sampled(depth) {
                     let head = levels.last().map_or(open, |level| level.element);
                     moves.push(Move::new(&BRACKETS, 1.5, Splice::around(whole, inside, "", "")));
                     moves.push(Move::new(&BRACKETS, 1.5, Splice::around(Span::new(head, index + 1), inside, "", "")));
@@ -130,7 +140,7 @@ pub fn structure_moves(source: &Source, span: Span, least: usize, moves: &mut Ve
         let is_outermost = levels.len() == 1;
         let Some(level) = levels.last_mut() else { continue };
         let segment = Span::new(level.segment, index + 1);
-        if ends_segment && (is_outermost || segment.len() >= least) {
+        if ends_segment && (is_outermost || segment.len() >= least) && is_sampled(depth) {
             moves.push(Move::new(&SEGMENTS, 0.4, vec![Splice::delete(segment)]));
         }
         if ends_segment || (source.tokens[index].is_trivia() && level.segment == index) {
@@ -211,6 +221,11 @@ impl Language for Text {
         protected.extend(found.map(|bytes| source.span_of(bytes)));
         let weights = vec![1.0; source.tokens.len()];
         Ok(Survey { moves, weights, definitions: Vec::new(), protected, cost: cost(source), is_partial: least > 0 })
+    }
+
+    /// The odds of blind edits are known too poorly to rule many out.
+    fn least_value(&self) -> f64 {
+        0.06
     }
 
     fn finish(&mut self, draft: Document, _: bool, _: Context<'_>) -> Option<(Document, u64)> {

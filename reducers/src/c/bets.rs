@@ -144,7 +144,7 @@ impl C {
                 Some(Bet::new(&UNUSED, plainer))
             }
             Wager::Unexecuted | Wager::Isolate | Wager::Output if !self.runs => None,
-            Wager::Globalise if self.runs || document.len() < LARGE_TOKENS || !shows_crash() => None,
+            Wager::Globalise if self.runs || document.len() < LARGE_TOKENS => None,
             Wager::Globalise | Wager::Unexecuted | Wager::Isolate | Wager::Output => {
                 let mut view = view;
                 view.observed = self.observations(&best, context)?;

@@ -145,7 +145,7 @@ fn drop_result(view: &View<'_>, symbol: &Symbol, definition: Option<Node<'_>>, c
     Some(Move::new(&SIGNATURES, 0.2, splices).worth(2.0))
 }
 
-/// A function's last store becomes its result, which needs no variable to keep the value alive.
+/// What a function last stores or passes on becomes its result, which needs no variable to keep the value alive.
 fn make_result(view: &View<'_>, symbol: &Symbol, definition: Node<'_>) -> Option<Move> {
     let statement =
         definition.child(Role::Body)?.children().last().filter(|last| last.is(Kind::ExpressionStatement))?;
@@ -162,8 +162,7 @@ fn make_result(view: &View<'_>, symbol: &Symbol, definition: Node<'_>) -> Option
         Splice::replace(Span::new(statement.span().start, value.span().start), "return "),
         Splice::replace(Span::new(value.span().end, statement.span().end), ";"),
     ];
-    let step =
-        Move::new(&SIGNATURES, if sink.is(Kind::Assign) && sink.operator() == b"=" { 0.35 } else { 0.7 }, splices);
+    let step = Move::new(&SIGNATURES, if sink.operator() == b"=" { 0.35 } else { 0.7 }, splices);
     (symbol.ty.signature()?.result.is_void() && !has_exits).then(|| step.keeping_meaning().worth(1.5))
 }
 

@@ -19,9 +19,9 @@ const OPERATOR_SHARE: f32 = 0.35;
 
 /// For each token, how likely the failure is to need it.
 pub fn weights(view: &View<'_>, failure: &Classification) -> Vec<f32> {
-    // A test that looks at the text or at diagnostics is as likely to need a declaration as a statement.
+    // A test that looks at the text or at diagnostics may need a declaration for its own sake.
     let is_about_code = view.runs || super::is_crash(failure);
-    let mut weights = code_weights(view, failure.function.as_deref(), if is_about_code { 0.1 } else { 0.7 });
+    let mut weights = code_weights(view, failure.function.as_deref(), if is_about_code { 0.1 } else { 0.3 });
     let subject = failure.signature.subject.as_deref().unwrap_or_default().to_ascii_lowercase();
     let Some((_, operator)) = OPERATORS.iter().find(|(names, _)| names.iter().any(|name| subject.contains(name)))
     else {

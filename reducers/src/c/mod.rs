@@ -22,6 +22,8 @@ mod scalars;
 mod statements;
 mod survey;
 mod sweep;
+#[cfg(test)]
+mod tests;
 mod tidy;
 mod toolchain;
 mod types;

@@ -21,8 +21,9 @@ pub fn renamed(view: &View<'_>, document: &Document) -> Document {
     let must_stay = |symbol: &Symbol| {
         let is_undefined =
             symbol.is_extern || (symbol.kind == SymbolKind::Function && unit.definition(symbol).is_none());
-        let is_library =
-            is_undefined && (view.runs || symbol.name.starts_with(b"_") || super::functions::has_builtin(&symbol.name));
+        let has_result = symbol.ty.signature().is_some_and(|signature| !signature.result.is_void());
+        let is_built_in = symbol.name.starts_with(b"_") || (has_result && super::functions::has_builtin(&symbol.name));
+        let is_library = is_undefined && (view.runs || is_built_in);
         let is_protected = unit.uses(symbol).any(|user| view.is_protected(user.span()));
         symbol.declarations.is_empty()
             || symbol.name.is_empty()

@@ -18,16 +18,7 @@ fn squeezed(text: &[u8]) -> String {
 fn candidates(text: &str, packet_test: &str) -> Vec<String> {
     let program = Program { files: vec![SourceFile::new("a.p4", text), SourceFile::new("a.stf", packet_test)] };
     let (settings, none) = (Settings::default(), FxHashSet::default());
-    let context = Context {
-        settings: &settings,
-        runner: None,
-        log: &[],
-        foreign_words: &none,
-        directive_words: &none,
-        program: &program,
-        file: 0,
-        detail: 0,
-    };
+    let context = Context::alone(&settings, &program, &none);
     let best = Document::new(Rc::new(Source::new(text, Lexing::Code)));
     let mut p4 = language(&settings).unwrap();
     p4.adopt(&best, context);

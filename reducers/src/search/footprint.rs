@@ -21,7 +21,8 @@ impl<'a> Footprint<'a> {
         let mut definition_used = vec![NO_DEFINITION; tokens];
         let mut uses_left = vec![0; definitions.len()];
         for (index, definition) in definitions.iter().enumerate() {
-            for &token in &definition.uses {
+            // A name that a parser assumed may lie past the last token.
+            for &token in definition.uses.iter().filter(|&&token| token < tokens) {
                 // A token counts for one definition; any other that it uses then never reaches zero.
                 if definition_used[token] != index as u32 {
                     definition_used[token] = index as u32;

@@ -21,9 +21,6 @@ use crate::directives;
 use crate::document::{Document, NEW};
 use crate::language::{Bet, Context, Language, Moment, Pass};
 
-/// A test must be expected to remove this many tokens.
-const LEAST_VALUE: f64 = 0.26;
-
 struct Planned {
     batch: Batch,
     document: Document,
@@ -185,7 +182,7 @@ impl<'a, 'b> Search<'a, 'b> {
 
     /// Up to one candidate per job, each chosen as if those before it will fail.
     fn plan_round(&mut self, choices: &Choices) -> Vec<Planned> {
-        let least_value = if self.context.settings.exhaustive { 0.0 } else { LEAST_VALUE };
+        let least_value = if self.context.settings.exhaustive { 0.0 } else { self.language.least_value() };
         let mut planner = Planner::new(choices, &self.beliefs);
         let mut round: Vec<Planned> = Vec::new();
         let mut known = Vec::new();

@@ -14,8 +14,9 @@ use crate::language::{Move, Survey};
 /// A batch grows while its chance is above the first of these, and never falls below the second.
 const AIM: f64 = 0.56;
 const FLOOR: f64 = 0.42;
-/// Long shots win this much less often than forecast, since the same need defeats edits that share no token.
-const HOPELESS: f64 = 0.07;
+/// Long shots win less often than forecast, since one need defeats edits that share no token. A chance counts
+/// only above this multiple of the least value.
+const HOPELESS: f64 = 0.27;
 /// A move carries its whole risk once it touches this share of the program, and less below that.
 const FULL_RISK_SHARE: f64 = 1.0 / 12.0;
 /// Results have about this many tokens, so rewriting a much larger program is mostly wasted on doomed code.
@@ -130,7 +131,7 @@ impl<'a> Planner<'a> {
             let gain = choice.gain * if step.keeps_meaning { survival } else { 1.0 };
             let merit = gain * chance / (1.0 - chance).max(1e-9);
             let end = step.splices.iter().map(|splice| splice.span.end).max();
-            (chance > 1e-4 && is_worth(choice.gain, chance, least_value * (1.0 - chance)))
+            (chance > 1e-4 && is_worth(choice.gain / (1.0 - chance).max(1e-9), chance, least_value))
                 .then(|| Reverse(((merit.ln() * 3.0).floor() as i64, end, choice.gain as u64, index)))
         };
         let mut ranked: Vec<_> =
@@ -202,5 +203,5 @@ impl<'a> Planner<'a> {
 }
 
 fn is_worth(gain: f64, chance: f64, least_value: f64) -> bool {
-    least_value == 0.0 || gain * (chance - HOPELESS) >= least_value
+    gain * (chance - HOPELESS * least_value) >= least_value
 }

@@ -1,0 +1,137 @@
+use nub_model::Program;
+use rustc_hash::FxHashSet;
+
+use super::*;
+
+fn squeezed(text: &[u8]) -> String {
+    String::from_utf8_lossy(text).split_whitespace().collect()
+}
+
+fn with_language<T>(text: &str, execution: Execution, look: impl Fn(&mut C, &Document, Context<'_>) -> T) -> T {
+    let program = Program::single("a.c", text);
+    let (settings, none) = (Settings { execution, ..Settings::default() }, FxHashSet::default());
+    let context = Context::alone(&settings, &program, &none);
+    let best = Document::new(Rc::new(Source::new(text, Lexing::Code)));
+    let mut language = C::new(&settings);
+    language.adopt(&best, context);
+    look(&mut language, &best, context)
+}
+
+#[track_caller]
+fn offers_when(execution: Execution, before: &str, after: &str) {
+    assert_eq!(nub_languages::c::problems(before.as_bytes()), [], "the test's program is not valid");
+    let candidates: Vec<String> = with_language(before, execution, |language, best, context| {
+        let moves = language.survey(context).unwrap().moves;
+        let finish = |step: &crate::language::Move| language.finish(best.spliced(&step.splices), step.is_bare, context);
+        moves.iter().filter_map(finish).map(|(document, _)| squeezed(&document.source.bytes)).collect()
+    });
+    assert!(candidates.contains(&squeezed(after.as_bytes())), "not among:\n{}", candidates.join("\n"));
+}
+
+#[track_caller]
+fn offers(before: &str, after: &str) {
+    offers_when(Execution::Never, before, after);
+}
+
+#[track_caller]
+fn sweeps(before: &str, after: &str) {
+    let swept = with_language(before, Execution::Never, |language, best, context| {
+        let leftovers = Leftovers::default();
+        squeezed(&sweep(best.clone(), Some(&leftovers), &mut language.parser, false, context).0.source.bytes)
+    });
+    assert_eq!(swept, squeezed(after.as_bytes()));
+}
+
+#[test]
+fn what_a_deletion_leaves_unused_goes_with_it() {
+    offers(
+        "typedef int t; static t g; static t h(void) { return g; } int x; void f() { x = h(); x++; }",
+        "int x; void f() { x++; }",
+    );
+    offers("int x; void f() { x++; a: x--; if (x) goto a; }", "int x; void f() { x++; x--; }");
+}
+
+#[test]
+fn a_loop_gives_way_to_its_body() {
+    offers("int x; void f() { while (x) { x--; break; } }", "int x; void f() { x--; }");
+}
+
+#[test]
+fn functions_are_inlined_with_their_conversions() {
+    offers(
+        "static char g(char a) { return a + 1; } int x; int f() { return g(x); }",
+        "int x; int f() { return (char)((char)x + 1); }",
+    );
+}
+
+#[test]
+fn a_parameter_goes_from_every_declaration_and_call() {
+    offers("int g(int, int); int f() { return g(1, 2); }", "int g(int); int f() { return g(2); }");
+    offers_when(
+        Execution::Runs,
+        "int x; void g(int a) { x++; } int main() { g(1); return x; }",
+        "int x; void g(void) { x++; } int main() { g(); return x; }",
+    );
+}
+
+#[test]
+fn a_last_store_becomes_the_result() {
+    offers("int x, y; void f() { x = y / 3; }", "int y; int f() { return y / 3; }");
+}
+
+#[test]
+fn arrays_and_pointers_become_scalars() {
+    offers("int a[2] = {4, 5}; int f() { return a[1]; }", "int a = 5; int f() { return a; }");
+    offers("int *p; int f() { return *p; }", "int p; int f() { return p; }");
+}
+
+#[test]
+fn members_go_with_their_initial_values_and_structs_flatten() {
+    offers(
+        "struct { int a; int b; } s = {1, 2}; int f() { return s.b; }",
+        "struct { int b; } s = {2}; int f() { return s.b; }",
+    );
+    offers(
+        "struct { struct { int a; } b; char c; } s; int f() { return s.b.a; }",
+        "struct { int a; char c; } s; int f() { return s.a; }",
+    );
+}
+
+#[test]
+fn typedefs_are_resolved_even_to_unknown_types() {
+    offers(
+        "typedef __builtin_va_list t; t *f(t *a) { return a; }",
+        "__builtin_va_list *f(__builtin_va_list *a) { return a; }",
+    );
+}
+
+#[test]
+fn a_format_follows_its_values() {
+    let program = |declaration, call| format!("{declaration} int main() {{ __builtin_printf({call}); }}");
+    offers_when(Execution::Runs, &program("long a;", r#""%lx", a"#), &program("int a;", r#""%x", a"#));
+    offers_when(Execution::Runs, &program("int a, b;", r#""a=%d b=%u", a, b"#), &program("int b;", r#""%u\n", b"#));
+}
+
+#[test]
+fn constants_fold_only_where_every_target_agrees() {
+    let returning = |value: &str| format!("int x; long long f() {{ return {value}; }}");
+    let folds =
+        |before: &str, after: &str| sweeps(&returning(&format!("x - ({before})")), &returning(&format!("x - {after}")));
+    folds("3 * 4 + 1", "13");
+    folds("0u - 1", "4294967295U");
+    folds("-1 < 1u || 7 / 2 == 3", "1");
+    folds("(unsigned char)300", "44");
+    folds("(x ^ 0) * 1", "x");
+    for kept in ["(char)200", "(unsigned long)-1", "(2147483647 + 1)", "1 / 0", "(1 << 40)"] {
+        folds(kept, kept);
+    }
+}
+
+#[test]
+fn pack_pragmas_stay_only_where_they_change_a_layout() {
+    let pack = |what: &str| format!("\n#pragma pack({what})\n");
+    let (open, close) = (pack("push") + &pack("1"), pack("pop"));
+    let (first, second, user) = ("struct s { int a; } x;", "struct t { int b; } y;", "int f() { return x.a + y.b; }");
+    sweeps(&format!("{open}{first}{close}{open}{second}{close}{user}"), &format!("{}{first}{second}{user}", pack("1")));
+    sweeps(&format!("{open}{first}{close}{second}{user}"), &format!("{}{first}{}{second}{user}", pack("1"), pack("")));
+}
