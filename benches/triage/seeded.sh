@@ -44,7 +44,9 @@ esac
 
 expected=$(run good 2>messages) || unsupported "a program that does not end well"
 actual=$(run fast 2>messages)
-[ "$expected" = "$actual" ] || {
-    echo "co-simulation: the results differ"
-    exit 1
-}
+[ "$expected" = "$actual" ] && exit 0
+# A cheap stand-in for nub's guards, which would make the benchmark many times as dear.
+gcc -S -o guarded.s -Werror=format -Werror=uninitialized -Werror=return-type -Werror=builtin-declaration-mismatch \
+    -Wextra "$source" 2>messages || unsupported "undefined behaviour"
+echo "co-simulation: the results differ"
+exit 1

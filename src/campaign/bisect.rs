@@ -83,7 +83,7 @@ pub fn run(arguments: &Arguments, global: &Global) -> Result<ExitCode> {
     }
     suspects.iter_mut().for_each(|suspect| suspect.guesses.extend(arguments.failing.clone()));
     let stored = stored.as_ref().map(|(lab, leads)| (lab, leads.as_slice()));
-    let (answers, builds) = match &history {
+    let (mut answers, builds) = match &history {
         Some(history) => among_commits(arguments, history, &workbench, &suspects, stored)?,
         None => {
             let lead = |place: usize| stored.map(|(lab, leads)| (lab, &leads[place]));
@@ -94,6 +94,12 @@ pub fn run(arguments: &Arguments, global: &Global) -> Result<ExitCode> {
             (stories.collect::<Result<Vec<_>>>()?, 0)
         }
     };
+    for (answer, suspect) in answers.iter_mut().zip(&suspects) {
+        if let (Ok(answer), Some(seen)) = (answer, suspect.experiment.flakiness.get()) {
+            answer.json["reproduction"] = serde_json::to_value(seen)?;
+            answer.rows.push(vec!["flaky".to_owned(), format!("failed in {} of {} runs", seen.failures, seen.runs)]);
+        }
+    }
     print(&names, answers, workbench.runs(), builds, global)
 }
 
@@ -137,7 +143,7 @@ fn among_versions(
     };
     let tools = super::run::installed_versions(&global.toolbox()?, own.name())?;
     let is_pinned = stored.is_some() || test.meaning.tool.as_ref().is_some_and(|spec| spec.contains('@'));
-    let story = versions::follow(experiment.workbench, &tools, is_pinned.then(|| own.version()), |tool| match stored {
+    let story = versions::follow(experiment, &tools, is_pinned.then(|| own.version()), |tool| match stored {
         Some((lab, lead)) => investigation::run_on(lab, lead, experiment, tool),
         None => Ok(experiment.run(Change { version: Some(tool), ..Change::default() })?),
     });

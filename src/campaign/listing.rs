@@ -156,6 +156,7 @@ pub fn details(bug: &Bug, results: &Results) -> Result<String> {
         ("pass", bug.pass.clone()),
         ("enabled by", bug.enabled_by.clone()),
         ("first wrong value", bug.first_wrong_value.clone()),
+        ("flaky", bug.reproduction.map(|seen| format!("failed in {} of {} runs", seen.failures, seen.runs))),
         ("trace", example.trace.as_ref().map(|path| path.display().to_string())),
         ("smallest case", Some(format!("{} ({:.12}{})", example.case, example.case_id, size.unwrap_or_default()))),
         ("flags", Some(example.flags.join(" ")).filter(|flags| !flags.is_empty())),

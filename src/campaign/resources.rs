@@ -28,13 +28,18 @@ pub struct Effort {
     /// Stop after this many tool runs, or this long: 200, 90s, 2h
     #[arg(long, value_name = "RUNS|TIME", help_heading = "Limits")]
     budget: Option<Budget>,
+    /// Repeat a run that should fail and does not this often; 0 also skips the checks for flakiness
+    #[arg(long, value_name = "N", help_heading = "Limits")]
+    retries: Option<u32>,
 }
 
 impl Effort {
     pub fn workbench(&self, pin: PinOptions, memory: Option<u64>, global: &Global) -> Result<Workbench> {
         let jobs = self.jobs.map_or_else(limits::available_cores, usize::from);
         let sandbox = global.sandbox(SandboxOptions { jobs, memory, ..SandboxOptions::default() })?;
-        Ok(Workbench::new(sandbox, pin, jobs, self.budget)?)
+        let mut workbench = Workbench::new(sandbox, pin, jobs, self.budget)?;
+        workbench.retries = self.retries;
+        Ok(workbench)
     }
 }
 

@@ -76,7 +76,7 @@ pub fn run(arguments: Arguments, global: &Global) -> Result<ExitCode> {
         manifest: &manifest,
         chosen: &chosen,
         history: failing.first().copied().zip(range.as_ref()),
-        reduction: Options { settings, ..Options::default() },
+        reduction: Options { settings, retries: workbench.retries, ..Options::default() },
         tell: &output::note,
     };
     if arguments.dry_run {

@@ -157,9 +157,14 @@ pub fn widening(node: Node) -> Option<Offer> {
             format!("volatile {result} top = {mask} / 2 + 1, x = a; x = x ^ top; return x - top;"),
         ),
         Sign::Unsigned => ("unsigned", "signed", format!("volatile {result} x = a; return x & {mask};")),
-        Sign::Plain => return None,
+        // A reduction drops the word `signed`, so plain `char` goes by the same name.
+        Sign::Plain => (
+            "signed",
+            "unsigned",
+            "volatile int top = (char)-1 < 0 ? 0x80 : 0, x = a; x = x ^ top; return x - top;".to_owned(),
+        ),
     };
-    let name = format!("nub_widen_{from}_{word}_{}", result.replace(' ', "_"));
+    let name = format!("nub_widen_{sign:?}_{word}_{}", result.replace(' ', "_"));
     let helper = format!("static {result} {name}({carrier} {word} a) {{ {body} }}");
     let names = Rewrite::with_family(format!("widening of {from} {word}"), format!("widening of {from} values"));
     Some(Offer { names, template: Template::new(format!("{name}(({carrier} {word})(@0))"), [node]).needing(helper) })

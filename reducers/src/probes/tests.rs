@@ -21,9 +21,17 @@ int main(void) {
   for (int i = 0; i < 14; i++) for (int j = 0; j < 14; j++) {
 "#,
     );
-    for ty in
-        ["signed char", "unsigned char", "short", "unsigned short", "int", "unsigned", "long", "unsigned long long"]
-    {
+    for ty in [
+        "char",
+        "signed char",
+        "unsigned char",
+        "short",
+        "unsigned short",
+        "int",
+        "unsigned",
+        "long",
+        "unsigned long long",
+    ] {
         text += &format!(
             "    {{ {ty} a = edges[i], b = edges[j], c = a; long long wide = a; add(wide); add(-a); add(~a);\n"
         );

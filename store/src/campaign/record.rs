@@ -156,6 +156,11 @@ pub enum Fact {
     Pass {
         name: String,
     },
+    /// The failure does not show in every run.
+    Flaky {
+        failures: u32,
+        runs: u32,
+    },
     /// An earlier pass without which a crash does not happen.
     EnabledBy {
         name: String,

@@ -3,8 +3,9 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
-use nub_model::{Digest, Exit};
-use nub_oracle::{Invocation, Refusal, flags, infrastructure, interrupt};
+use bstr::ByteSlice;
+use nub_model::{Digest, Exit, OracleError};
+use nub_oracle::{Invocation, Output, Refusal, Retry, flags, infrastructure, interrupt, limits};
 use nub_store::campaign::Builds;
 
 use super::History;
@@ -58,17 +59,10 @@ impl<'a> Builder<'a> {
             self.cache.remove(commit)?;
             self.repository.check_out(commit, &path)?;
             self.builds += 1;
-            let scratch = self.workbench.sandbox.folder(&[])?;
-            let text = self.history.build.replace(BUILD, &flags::quote(&[folder.into()]));
-            let plain = scratch.invocation(["sh", "-c", &text], self.history.build_timeout).with("NUB_BUILD", folder);
-            // A parallel build of a compiler needs far more than one test's share of the memory.
-            let memory = nub_oracle::limits::memory_per_test(1);
-            let output = scratch.run(&Invocation { folder: path.clone(), memory, ..plain })?;
+            let output = Retry::ONLY_LOST_NODES.run(|| self.run_build_command(folder))?;
             if !output.succeeded() {
                 self.cache.remove(commit)?;
-                if bstr::ByteSlice::contains_str(&output.stdout[..], "No space left on device")
-                    || output.exit == Exit::OutOfMemory
-                {
+                if output.stdout.contains_str("No space left on device") || output.exit == Exit::OutOfMemory {
                     return Err(
                         infrastructure(format!("cannot build {commit:.12}"), "the disk or the memory is full").into()
                     );
@@ -81,6 +75,14 @@ impl<'a> Builder<'a> {
         self.cache.keep(commit)?;
         self.cache.trim(self.history.cache_bytes)?;
         Ok(Some(folder.to_owned()))
+    }
+
+    fn run_build_command(&self, folder: &str) -> Result<Output, OracleError> {
+        let scratch = self.workbench.sandbox.folder(&[])?;
+        let text = self.history.build.replace(BUILD, &flags::quote(&[folder.into()]));
+        let plain = scratch.invocation(["sh", "-c", &text], self.history.build_timeout).with("NUB_BUILD", folder);
+        // A parallel build of a compiler needs far more than one test's share of the memory.
+        scratch.run(&Invocation { folder: folder.into(), memory: limits::memory_per_test(1), ..plain })
     }
 
     /// If no commit at all builds, the command is at fault.

@@ -20,6 +20,7 @@ pub use self::search::{End, Turn};
 use self::search::{Search, Trials};
 use crate::campaign::CampaignError;
 use crate::experiment::{Build, Change, Experiment, Pin, Sighting, Workbench};
+use crate::reduction::Patience;
 
 /// A range of commits, and how to build one.
 #[derive(Clone, Debug)]
@@ -54,17 +55,18 @@ impl<'a> Suspect<'a> {
         Self { experiment, pin: OnceLock::new(), guesses: Vec::new(), trigger: Vec::new(), first_run: OnceLock::new() }
     }
 
-    fn sight(&self, change: Change) -> Result<Sighting, OracleError> {
+    fn sight(&self, change: Change) -> Result<Sighting, CampaignError> {
         if let Some(pin) = self.pin.get() {
             return Ok(self.experiment.sight(pin, change)?.0);
         }
-        let (run, options) = (self.experiment.run(change)?, &self.experiment.workbench.pin);
-        let sighting = match Pin::of(&run, options) {
-            Some(pin) => self.pin.get_or_init(|| pin).judge(&run, options),
-            None => Sighting::without_failure(&run),
+        let run = self.experiment.run(change)?;
+        let Some(pin) = Pin::of(&run, &self.experiment.workbench.pin) else {
+            let sighting = Sighting::without_failure(&run)?;
+            self.first_run.get_or_init(|| run);
+            return Ok(sighting);
         };
-        self.first_run.get_or_init(|| run);
-        sighting
+        self.experiment.measure_flakiness(self.pin.get_or_init(|| pin), change)?;
+        Ok(Sighting::Fails)
     }
 }
 
@@ -189,7 +191,7 @@ impl Builds<'_> {
         &mut self,
         commit: &str,
         suspects: &[usize],
-        test: impl Fn(&Suspect, Change) -> Result<Sighting, OracleError> + Sync,
+        test: impl Fn(&Suspect, Change) -> Result<Sighting, CampaignError> + Sync,
     ) -> Result<Vec<Sighting>, CampaignError> {
         let Range { line, history, workbench, .. } = self.range;
         let Some(folder) = self.builder.build(commit)? else {
@@ -197,7 +199,7 @@ impl Builds<'_> {
             return refusal.map_or(Ok(vec![Sighting::Other; suspects.len()]), |refusal| Err(refusal.into()));
         };
         let (all, build) = (self.suspects, Some(Build { folder: &folder, program: history.program.as_deref() }));
-        Ok(workbench.each(suspects, |suspect| test(&all[*suspect], Change { build, ..Change::default() }))?)
+        workbench.each(suspects, |suspect| test(&all[*suspect], Change { build, ..Change::default() }))
     }
 
     /// A case that hits two bugs fails from the start of one to the end of the other. The trigger tells whose turn it is.
@@ -239,6 +241,15 @@ impl Builds<'_> {
 }
 
 impl Trials for Builds<'_> {
+    fn is_flaky(&self, suspect: usize) -> bool {
+        self.suspects[suspect].experiment.flakiness.get().is_some()
+    }
+
+    /// Among many suspects, some are expected to fail at neither end, so those are repeated only on request.
+    fn patience(&self) -> Patience {
+        Patience::new(self.range.workbench.retries.or((self.suspects.len() > 1).then_some(0)))
+    }
+
     fn is_built(&self, commit: &str) -> bool {
         self.builder.cache.has(commit)
     }

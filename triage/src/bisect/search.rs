@@ -10,11 +10,17 @@ use super::gap::next_probe;
 use super::repository::{Line, Repository};
 use crate::campaign::CampaignError;
 use crate::experiment::Sighting;
+use crate::reduction::Patience;
 
 /// Builds spent looking between the ends for a failure that shows at neither, and two more for each such failure.
 const BLIND_PROBES: usize = 13;
 
 pub(super) trait Trials {
+    fn is_flaky(&self, suspect: usize) -> bool;
+
+    /// For repeating the ends when neither fails.
+    fn patience(&self) -> Patience;
+
     fn is_built(&self, commit: &str) -> bool;
 
     /// Builds a commit if need be, and tries each of these suspects on it.
@@ -107,23 +113,49 @@ impl Search<'_> {
     /// A position at which each suspect fails: an end if possible, else a guess, else ever finer samples.
     fn find_anchors(&mut self, line: &Line, guesses: &[Vec<String>]) -> Result<BTreeMap<usize, usize>, CampaignError> {
         let length = line.commits.len();
-        let guessed = guesses.iter().flatten().filter_map(|commit| line.position(commit));
-        let informed: Vec<_> = [length, 1].into_iter().chain(guessed.collect::<BTreeSet<_>>()).collect();
+        let mut anchors = BTreeMap::new();
+        let (mut rounds, mut patience) = (0, None);
+        while rounds == 0
+            || anchors.len() < guesses.len() && patience.get_or_insert_with(|| self.trials.patience()).allows(rounds)
+        {
+            (0..guesses.len())
+                .filter(|suspect| !anchors.contains_key(suspect))
+                .for_each(|suspect| self.seen[suspect].clear());
+            [length, 1].into_iter().try_for_each(|end| self.try_anchor(line, end, &mut anchors))?;
+            rounds += 2;
+        }
+        let guessed: BTreeSet<_> = guesses.iter().flatten().filter_map(|commit| line.position(commit)).collect();
+        guessed.into_iter().try_for_each(|position| self.try_anchor(line, position, &mut anchors))?;
         let levels = (1..=length.ilog2() + 1).map(|level| 1_usize << level);
         let samples = levels.flat_map(|parts| (1..parts).step_by(2).map(move |part| 1 + length * part / parts));
-        let (mut anchors, mut blind) = (BTreeMap::new(), 0);
-        for (step, position) in informed.iter().copied().chain(samples).enumerate() {
-            let open: Vec<_> = (0..guesses.len()).filter(|suspect| !anchors.contains_key(suspect)).collect();
-            blind += usize::from(step >= informed.len());
-            if open.is_empty() || blind > BLIND_PROBES + 2 * open.len() {
+        for (spent, position) in samples.enumerate() {
+            if spent >= BLIND_PROBES + 2 * (guesses.len() - anchors.len()) {
                 break;
             }
-            let commit = line.at(position);
-            self.look(commit, open.iter().copied())?;
-            let failing = open.into_iter().filter(|suspect| self.seen[*suspect][commit] == Sighting::Fails);
-            anchors.extend(failing.map(|suspect| (suspect, position)));
+            self.try_anchor(line, position, &mut anchors)?;
+        }
+        // A pass that was seen before the failure was known to be flaky rests on one run.
+        for &suspect in anchors.keys().filter(|suspect| self.trials.is_flaky(**suspect)) {
+            self.seen[suspect].retain(|_, sighting| *sighting == Sighting::Fails);
         }
         Ok(anchors)
+    }
+
+    fn try_anchor(
+        &mut self,
+        line: &Line,
+        position: usize,
+        anchors: &mut BTreeMap<usize, usize>,
+    ) -> Result<(), CampaignError> {
+        let (commit, open) =
+            (line.at(position), Vec::from_iter((0..self.seen.len()).filter(|suspect| !anchors.contains_key(suspect))));
+        self.look(commit, open.iter().copied())?;
+        anchors.extend(
+            open.into_iter()
+                .filter(|suspect| self.seen[*suspect][commit] == Sighting::Fails)
+                .map(|suspect| (suspect, position)),
+        );
+        Ok(())
     }
 
     fn bracket(&self, line: &Line, hunt: Hunt) -> Bracket {

@@ -6,7 +6,8 @@ use nub_signatures::{Mark, Ribbon};
 use serde::Serialize;
 
 use crate::campaign::CampaignError;
-use crate::experiment::{Pin, Sighting, Workbench};
+use crate::experiment::{Change, Experiment, Pin, Sighting};
+use crate::reduction::Patience;
 
 #[derive(Debug, Serialize)]
 pub struct Story {
@@ -37,25 +38,51 @@ pub struct Verdict {
     pub fails: bool,
 }
 
-/// Follows the failure of the version `pinned`, or else that of the newest version to fail.
+/// Follows the failure of the version `pinned`, or else that of the newest version to fail. `first_run` may answer
+/// from the store.
 pub fn follow(
-    workbench: &Workbench,
+    experiment: &Experiment,
     tools: &[Tool],
     pinned: Option<&str>,
-    run: impl Fn(&Tool) -> Result<Run, CampaignError> + Sync,
+    first_run: impl Fn(&Tool) -> Result<Run, CampaignError> + Sync,
 ) -> Result<Story, CampaignError> {
-    let runs = workbench.each(tools, run)?;
-    let candidates =
-        || tools.iter().zip(&runs).rev().filter(|(tool, _)| pinned.is_none_or(|version| version == tool.version()));
-    let Some(pin) = candidates().find_map(|(_, run)| Pin::of(run, &workbench.pin)) else {
-        let outcomes: Vec<_> = candidates().map(|(tool, run)| format!("{tool}: {}", run.outcome)).collect();
-        let log = candidates().next().map(|(_, run)| run.log.clone()).unwrap_or_default();
-        return Err(Refusal {
-            log,
-            ..Refusal::certain(format!("the program does not fail ({})", outcomes.join(", ")))
+    let workbench = experiment.workbench;
+    let on = |place: usize| Change { version: Some(&tools[place]), ..Change::default() };
+    let candidates: Vec<_> = (0..tools.len())
+        .rev()
+        .filter(|place| pinned.is_none_or(|version| version == tools[*place].version()))
+        .collect();
+    let runs_before = workbench.runs();
+    let mut runs = workbench.each(tools, first_run)?;
+    let (patience, mut repeats) = (Patience::new(workbench.retries), 1);
+    let (failing, pin) = loop {
+        if let Some(found) = candidates.iter().find_map(|place| Some((*place, Pin::of(&runs[*place], &workbench.pin)?)))
+        {
+            break found;
         }
-        .into());
+        if !patience.allows(repeats) || candidates.is_empty() {
+            let outcomes: Vec<_> =
+                candidates.iter().map(|place| format!("{}: {}", tools[*place], runs[*place].outcome)).collect();
+            let log = candidates.first().map(|place| runs[*place].log.clone()).unwrap_or_default();
+            return Err(Refusal {
+                log,
+                ..Refusal::certain(format!("the program does not fail ({})", outcomes.join(", ")))
+            }
+            .into());
+        }
+        let place = candidates[(repeats as usize - 1) % candidates.len()];
+        runs[place] = experiment.run(on(place))?;
+        repeats += 1;
     };
+    // Only a pass can be luck, and what the store already held has been checked or is the user's word.
+    if workbench.runs() > runs_before && runs.iter().any(|run| run.outcome == Outcome::Pass) {
+        experiment.measure_flakiness(&pin, on(failing))?;
+    }
+    if experiment.flakiness.get().is_some() {
+        for (place, run) in runs.iter_mut().enumerate().filter(|(_, run)| run.outcome == Outcome::Pass) {
+            *run = experiment.sight(&pin, on(place))?.1;
+        }
+    }
     let sightings = runs.iter().map(|run| pin.judge(run, &workbench.pin)).collect::<Result<Vec<_>, _>>()?;
     let own = Ribbon(sightings.iter().map(|sighting| Mark::from(*sighting)).collect());
     let name = |place: usize| tools[place].version().to_owned();

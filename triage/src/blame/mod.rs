@@ -17,6 +17,7 @@ use serde::Serialize;
 
 use crate::campaign::CampaignError;
 use crate::experiment::{Change, Execution, Experiment, Pin, Sighting};
+use crate::reduction::Patience;
 
 /// A pass without which the failure does not happen.
 #[derive(Clone, Debug)]
@@ -65,9 +66,16 @@ pub struct Questioning<'a> {
 
 /// Runs the program as it is, and pins its failure.
 pub fn first_failure(experiment: &Experiment) -> Result<Pin, CampaignError> {
-    let run = experiment.run(Change::default())?;
-    match Pin::of(&run, &experiment.workbench.pin) {
-        Some(pin) => Ok(pin),
+    let (patience, options) = (Patience::new(experiment.workbench.retries), &experiment.workbench.pin);
+    let mut run = experiment.run(Change::default())?;
+    while run.outcome == Outcome::Pass
+        && Pin::of(&run, options).is_none()
+        && patience.allows(experiment.workbench.runs())
+    {
+        run = experiment.run(Change::default())?;
+    }
+    match Pin::of(&run, options) {
+        Some(pin) => experiment.measure_flakiness(&pin, Change::default()).map(|()| pin),
         None => {
             let reason = format!("the program does not fail: its outcome is {} {}", run.outcome, run.signature.title);
             Err(Refusal { log: run.log, ..Refusal::certain(reason.trim_end()) }.into())

@@ -141,10 +141,41 @@ impl<'a> Lab<'a> {
             return Ok(read);
         }
         let run = experiment.run(Change { version: Some(tool), execution, ..Change::default() })?;
-        self.record(case, tool, &run)
+        self.record(case, tool, &run, None)
     }
 
-    pub fn record(&self, case: &Case, tool: &Tool, run: &ToolRun) -> Result<ReadRun, CampaignError> {
+    /// Runs a case that passed again, until it fails or has had this many repeats. Returns the runs made.
+    pub fn repeat(
+        &self,
+        case: &Case,
+        experiment: &Experiment,
+        tool: &Tool,
+        repeats: u32,
+    ) -> Result<Vec<ReadRun>, CampaignError> {
+        let mut made = Vec::new();
+        for label in (1..=repeats).map(|number| Some(number.to_string())) {
+            let Some(counted) = self.finished_run(case, tool).filter(|read| read.reading.outcome == Outcome::Pass)
+            else {
+                break;
+            };
+            let is_it = |run: &Run| {
+                (&run.version, run.fingerprint, &run.repeat) == (&counted.run.version, counted.run.fingerprint, &label)
+            };
+            if !self.results().dossiers[&case.id].runs.iter().any(|read| is_it(&read.run)) {
+                let run = experiment.run(Change { version: Some(tool), ..Change::default() })?;
+                made.push(self.record(case, tool, &run, label)?);
+            }
+        }
+        Ok(made)
+    }
+
+    pub fn record(
+        &self,
+        case: &Case,
+        tool: &Tool,
+        run: &ToolRun,
+        repeat: Option<String>,
+    ) -> Result<ReadRun, CampaignError> {
         let fingerprint = self.installed(&case.tool, tool.version()).map(|(_, fingerprint)| fingerprint);
         let mut log = run.log.clone();
         if log.len() > LONGEST_LOG {
@@ -164,7 +195,7 @@ impl<'a> Lab<'a> {
             ..Observation::default()
         };
         let version = tool.version().to_owned();
-        results.record(vec![Record::Run(Run { case: case.id, version, fingerprint, repeat: None, seen })])?;
+        results.record(vec![Record::Run(Run { case: case.id, version, fingerprint, repeat, seen })])?;
         let recorded = results.dossiers.get(&case.id).and_then(|dossier| dossier.runs.last());
         Ok(recorded.expect("the run was just recorded").clone())
     }

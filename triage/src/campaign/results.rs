@@ -11,6 +11,7 @@ use nub_store::campaign::{
 };
 
 use super::{CampaignError, Catalog, reading};
+use crate::reduction::Tally;
 
 /// Starts the name of a program that is known by its name and not by its text.
 pub(crate) const IMPORTED: &str = "name:";
@@ -214,4 +215,11 @@ pub(crate) fn case_id(program: &str, tool: &str, flags: &[String], directives: &
     let flags = Digest::of_parts(flags.iter().map(String::as_bytes));
     let directives = Digest::of_parts(directives.iter().map(|file| file.content.sha256.0.as_slice()));
     Digest::of_parts([program.as_bytes(), tool.as_bytes(), &flags.0, &directives.0])
+}
+
+pub(crate) fn flakiness(fact: &Fact) -> Option<Tally> {
+    match *fact {
+        Fact::Flaky { failures, runs } => Some(Tally { failures, runs }),
+        _ => None,
+    }
 }

@@ -11,13 +11,16 @@ use std::sync::{Mutex, OnceLock};
 use nub_model::{Digest, Exit, OracleError, Outcome, Program};
 use nub_oracle::flags::{self, Flag};
 use nub_oracle::{
-    Behaviour, Command, CommandOptions, Conditions, Dialect, Finding, Guards, Run, Subject, Tool, ToolOptions, examine,
-    infrastructure, limits,
+    Behaviour, Command, CommandOptions, Conditions, Dialect, Finding, Guards, Refusal, Retry, Run, Subject, Tool,
+    ToolOptions, examine, infrastructure, limits,
 };
 use nub_signatures::{Signature, classify};
 
 pub use pin::{Pin, Sighting};
 pub use workbench::Workbench;
+
+use crate::campaign::CampaignError;
+use crate::reduction::{Reliability, Repetition, Tally};
 
 /// In a command or a profile, the folder of a build.
 pub const BUILD: &str = "{build}";
@@ -88,11 +91,20 @@ pub struct Experiment<'a> {
     dialect: OnceLock<Dialect>,
     /// What the guards said of each text, which no version or build changes.
     checked: Mutex<HashMap<Digest, Checked>>,
+    /// How often the failure shows, if not always.
+    pub flakiness: OnceLock<Tally>,
 }
 
 impl<'a> Experiment<'a> {
     pub fn new(workbench: &'a Workbench, program: Program, harness: Harness) -> Self {
-        Self { workbench, program, harness, dialect: OnceLock::new(), checked: Mutex::default() }
+        Self {
+            workbench,
+            program,
+            harness,
+            dialect: OnceLock::new(),
+            checked: Mutex::default(),
+            flakiness: OnceLock::new(),
+        }
     }
 
     /// One run, paid for from the budget.
@@ -100,7 +112,7 @@ impl<'a> Experiment<'a> {
         self.workbench.spend()?;
         let program = change.program.unwrap_or(&self.program);
         if let Harness::Script(path) = &self.harness {
-            return self.run_script(path, program, change);
+            return Retry::ONLY_LOST_NODES.run(|| self.run_script(path, program, change));
         }
         let mut subject = match self.subject(change) {
             Ok(subject) => subject,
@@ -129,10 +141,36 @@ impl<'a> Experiment<'a> {
         )
     }
 
-    /// Runs as far as the pinned failure needs, and says whether it shows.
+    /// Runs as far and as often as the pinned failure needs, and says whether it shows.
     pub fn sight(&self, pin: &Pin, change: Change) -> Result<(Sighting, Run), OracleError> {
-        let run = self.run(Change { execution: pin.execution(), ..change })?;
-        Ok((pin.judge(&run, &self.workbench.pin)?, run))
+        let once = || {
+            let run = self.run(Change { execution: pin.execution(), ..change })?;
+            Ok::<_, OracleError>((pin.judge(&run, &self.workbench.pin)?, run))
+        };
+        let Some(seen) = self.flakiness.get() else { return once() };
+        let mut tries = Vec::new();
+        let (fails, _) =
+            Repetition { rate: f64::from(seen.failures) / (f64::from(seen.runs) + 0.5) }.confirm(|| {
+                tries.push(once()?);
+                Ok::<_, OracleError>(tries[tries.len() - 1].0 == Sighting::Fails)
+            })?;
+        Ok(tries.into_iter().rfind(|(sighting, _)| (*sighting == Sighting::Fails) == fails).expect("a run decided it"))
+    }
+
+    /// Repeats a failure that has just shown, so that one lucky run is not later taken for a fix.
+    pub fn measure_flakiness(&self, pin: &Pin, change: Change) -> Result<(), CampaignError> {
+        let fails = || Ok::<_, OracleError>(self.sight(pin, change)?.0 == Sighting::Fails);
+        match Reliability::of_failure(self.workbench.retries, fails)? {
+            Reliability::Steady => {}
+            Reliability::Flaky { seen, .. } => drop(self.flakiness.set(seen)),
+            Reliability::Unrepeatable(Tally { failures, runs }) => {
+                let reason = format!(
+                    "the failure showed again in {failures} of {runs} runs, too rarely to tell where it is absent"
+                );
+                return Err(Refusal::certain(reason).into());
+            }
+        }
+        Ok(())
     }
 
     /// Whether the program passes once it is rewritten. `None` if it has nothing to rewrite.

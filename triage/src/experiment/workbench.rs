@@ -12,6 +12,8 @@ use crate::reduction::Budget;
 pub struct Workbench {
     pub sandbox: Sandbox,
     pub pin: PinOptions,
+    /// How often to repeat a run that should fail and does not. Zero declares every failure steady.
+    pub retries: Option<u32>,
     threads: rayon::ThreadPool,
     budget: Option<Budget>,
     began: Instant,
@@ -22,7 +24,7 @@ impl Workbench {
     pub fn new(sandbox: Sandbox, pin: PinOptions, jobs: usize, budget: Option<Budget>) -> Result<Self, OracleError> {
         let threads = rayon::ThreadPoolBuilder::new().num_threads(jobs).build();
         let threads = threads.map_err(|error| infrastructure("cannot start threads", error))?;
-        Ok(Self { sandbox, pin, threads, budget, began: Instant::now(), runs: AtomicU64::new(0) })
+        Ok(Self { sandbox, pin, retries: None, threads, budget, began: Instant::now(), runs: AtomicU64::new(0) })
     }
 
     pub fn jobs(&self) -> usize {

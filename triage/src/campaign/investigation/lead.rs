@@ -1,6 +1,7 @@
 //! A failure that can be run again, with all that is known of it.
 
 use std::collections::BTreeMap;
+use std::sync::OnceLock;
 
 use nub_model::Digest;
 use nub_oracle::Tool;
@@ -8,8 +9,10 @@ use nub_signatures::Ribbon;
 use nub_store::campaign::{Case, Fact, FailureRef};
 
 use crate::campaign::overview::{Bug, Failure};
+use crate::campaign::results::flakiness;
 use crate::campaign::{CampaignError, Lab};
 use crate::experiment::{Experiment, Pin};
+use crate::reduction::Tally;
 
 /// Tool runs, each with the tokens left after them.
 pub(super) type Curve = Vec<(u64, usize)>;
@@ -23,6 +26,7 @@ pub struct Lead {
     pub(super) ribbon: Ribbon,
     pub(super) versions: Vec<String>,
     pub(super) facts: Vec<Fact>,
+    pub(super) flakiness: Option<Tally>,
 }
 
 impl Lead {
@@ -53,6 +57,7 @@ impl Lead {
             ribbon: failure.inner.ribbon.clone(),
             versions: versions.to_vec(),
             facts: facts(failure),
+            flakiness: facts(failure).iter().rev().find_map(flakiness),
         })
     }
 
@@ -94,7 +99,14 @@ impl Lead {
 
     /// Its reduced case if it has one, which is quicker to run and free of other bugs.
     pub fn smallest<'a>(&self, lab: &Lab<'a>) -> Result<Experiment<'a>, CampaignError> {
-        lab.experiment(&self.reduced().map_or_else(|| Ok(self.case.clone()), |id| lab.case(id))?, &self.tool)
+        self.experiment(lab, &self.reduced().map_or_else(|| Ok(self.case.clone()), |id| lab.case(id))?)
+    }
+
+    /// Its own case, or one reduced from it, repeated as often as the failure is known to need.
+    pub(super) fn experiment<'a>(&self, lab: &Lab<'a>, case: &Case) -> Result<Experiment<'a>, CampaignError> {
+        let mut experiment = lab.experiment(case, &self.tool)?;
+        experiment.flakiness = self.flakiness.map_or_else(OnceLock::new, OnceLock::from);
+        Ok(experiment)
     }
 
     /// The installed versions of the campaign.

@@ -13,8 +13,8 @@ use super::lead::{Curve, Lead};
 use super::triggers::{all_cures, as_trigger, cures};
 use crate::campaign::lab::{Draft, program_name};
 use crate::campaign::{CampaignError, Lab};
-use crate::experiment::{Execution, Experiment, Harness};
-use crate::reduction::{self, Budget, Event, Options, Summary};
+use crate::experiment::{Change, Execution, Harness};
+use crate::reduction::{self, Budget, Event, Options, Summary, Tally};
 
 pub struct Reduced {
     pub case: Case,
@@ -35,7 +35,6 @@ struct Reducer<'a, 'lab> {
     lab: &'a Lab<'lab>,
     lead: &'a Lead,
     options: &'a Options,
-    original: Experiment<'lab>,
 }
 
 /// Continues from the lead's last result, if it has one.
@@ -45,9 +44,14 @@ pub fn reduce(
     options: &Options,
     watch: &mut dyn FnMut(Event),
 ) -> Result<Reduced, CampaignError> {
-    let reducer = Reducer { lab, lead, options, original: lab.experiment(&lead.case, &lead.tool)? };
     let earlier = lead.reduction().map(|(case, ..)| lab.case(case)).transpose()?;
-    let (mut reduced, mut curve) = reducer.attempt(earlier.as_ref(), &Anchor::default(), watch)?;
+    let (mut reduced, mut curve) =
+        Reducer { lab, lead, options }.attempt(earlier.as_ref(), &Anchor::default(), watch)?;
+    let lead = &Lead { flakiness: reduced.summary.reproduction.or(lead.flakiness), ..lead.clone() };
+    if let Some(Tally { failures, runs }) = reduced.summary.reproduction {
+        lab.learn(&lead.failure(), Fact::Flaky { failures, runs })?;
+    }
+    let reducer = Reducer { lab, lead, options };
     let mut settle = || {
         if reduced.summary.ending != Ending::Finished {
             return run_on_versions(lab, lead, &reduced.case);
@@ -85,8 +89,16 @@ pub fn reduce(
 
 /// The lead's own version goes first, in case the budget ends.
 pub(super) fn run_on_versions(lab: &Lab, lead: &Lead, case: &Case) -> Result<(), CampaignError> {
-    let experiment = lab.experiment(case, &lead.tool)?;
-    let observe = |tool: &Tool| lab.observe(case, &experiment, tool, lead.pin.execution());
+    let experiment = lead.experiment(lab, case)?;
+    let observe = |tool: &Tool| match lab.finished_run(case, tool) {
+        Some(read) => Ok(read),
+        None => lab.record(
+            case,
+            tool,
+            &experiment.sight(&lead.pin, Change { version: Some(tool), ..Change::default() })?.1,
+            None,
+        ),
+    };
     observe(&lead.tool)?;
     lab.workbench.each(&lead.installed(lab), observe).map(drop)
 }
@@ -100,7 +112,7 @@ impl Reducer<'_, '_> {
         watch: &mut dyn FnMut(Event),
     ) -> Result<(Reduced, Curve), CampaignError> {
         let Self { lab, lead, .. } = self;
-        let experiment = lab.experiment(from.unwrap_or(&lead.case), &lead.tool)?;
+        let experiment = lead.experiment(lab, from.unwrap_or(&lead.case))?;
         let Harness::Tool(tool, tool_options) = &experiment.harness else { unreachable!("a stored case has a tool") };
         let subject = Box::new(tool.with(&lab.workbench.sandbox, tool_options.clone()));
         let all_flags = subject.flags();
@@ -155,7 +167,7 @@ impl Reducer<'_, '_> {
 
     /// A specific message holds a reduction to its bug. Without one, the versions and the trigger have to agree.
     fn check(&self, case: &Case, is_anchored: bool) -> Result<Check, CampaignError> {
-        let Self { lab, lead, original, .. } = self;
+        let Self { lab, lead, .. } = self;
         run_on_versions(lab, lead, case)?;
         if !lead.pin.signature.generic {
             return Ok(Check::Holds(None));
@@ -170,7 +182,8 @@ impl Reducer<'_, '_> {
                 spread.iter().filter_map(|version| lab.tool(&case.tool, &lead.versions[*version])).take(1).collect();
             return Ok(Check::Slipped(Anchor { passes_on, cured_by: None }));
         }
-        let of_reduced = all_cures(&lab.experiment(case, &lead.tool)?, &lead.pin)?;
+        let original = &lead.experiment(lab, &lead.case)?;
+        let of_reduced = all_cures(&lead.experiment(lab, case)?, &lead.pin)?;
         if as_trigger(&of_reduced).is_none() {
             return Ok(Check::Holds(None));
         }

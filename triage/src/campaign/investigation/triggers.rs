@@ -10,6 +10,7 @@ use nub_store::campaign::Fact;
 use super::lead::Lead;
 use crate::campaign::{CampaignError, Lab};
 use crate::experiment::{Change, Experiment, Pin, Sighting};
+use crate::reduction::Tally;
 
 /// The trigger of one reduced case.
 #[derive(Clone)]
@@ -18,12 +19,19 @@ pub(super) struct Lesson {
     pub like: Digest,
     pub ribbon: Ribbon,
     pub pin: Pin,
+    flakiness: Option<Tally>,
 }
 
 impl Lesson {
     pub fn taught_by(lab: &Lab, lead: &Lead) -> Option<Self> {
         let (rewrites, like) = lead.trigger().filter(|(_, like)| lead.reduced() == Some(*like))?;
-        Some(Self { rewrites: rewrites.to_vec(), like, ribbon: lead.ribbon_of(lab, like), pin: lead.pin.clone() })
+        Some(Self {
+            rewrites: rewrites.to_vec(),
+            like,
+            ribbon: lead.ribbon_of(lab, like),
+            pin: lead.pin.clone(),
+            flakiness: lead.flakiness,
+        })
     }
 
     /// Whether the lead's message and versions leave room for this bug.
@@ -49,7 +57,8 @@ impl Lesson {
 
     /// Records whether each of the rewrites ends the lead's failure, and returns whether they do.
     pub fn try_on(&self, lab: &Lab, lead: &Lead) -> Result<bool, CampaignError> {
-        let experiment = lab.experiment(&lead.case, &lead.tool)?;
+        let experiment =
+            Lead { flakiness: lead.flakiness.or(self.flakiness), ..lead.clone() }.experiment(lab, &lead.case)?;
         let present = probes::rewrites(&experiment.program);
         let mut sighting = Sighting::Fails;
         if self.rewrites.iter().all(|name| present.iter().any(|rewrite| rewrite.name == *name)) {
@@ -87,8 +96,11 @@ pub(super) fn still_fails(lab: &Lab, lead: &Lead, experiment: &Experiment) -> Re
 pub(super) fn explain_by_several(lab: &Lab, lead: &Lead, lessons: &[Lesson]) -> Result<bool, CampaignError> {
     let experiment = lab.experiment(&lead.case, &lead.tool)?;
     let present = probes::rewrites(&experiment.program);
-    let applies =
-        |lesson: &&Lesson| lesson.fits(lead) && present.iter().any(|rewrite| rewrite.name == lesson.rewrites[0]);
+    let applies = |lesson: &&Lesson| {
+        lesson.flakiness.is_none()
+            && lesson.fits(lead)
+            && present.iter().any(|rewrite| rewrite.name == lesson.rewrites[0])
+    };
     let lessons: Vec<_> = lessons.iter().filter(applies).collect();
     let passes_after = |kept: &[usize]| {
         let names: Vec<_> = kept.iter().map(|lesson| lessons[*lesson].rewrites[0].clone()).collect();

@@ -12,6 +12,7 @@ use nub_store::campaign::{Case, Decision, Fact, Status};
 use super::grouping::{Group, Grouping, Member};
 use super::table::Table;
 use super::{Bug, Example, Failure, Provenance};
+use crate::campaign::results::flakiness;
 use crate::campaign::{Manifest, ReadRun, Results};
 
 pub fn describe_all(table: &Table, grouping: &Grouping, results: &Results, manifest: &Manifest) -> Vec<Bug> {
@@ -76,6 +77,7 @@ impl Describer<'_> {
                 .find_map(|fact| if let Fact::EnabledBy { name } = fact { Some(name.clone()) } else { None }),
             first_wrong_value: facts()
                 .find_map(|fact| if let Fact::WrongValue { text } = fact { Some(text.clone()) } else { None }),
+            reproduction: facts().find_map(flakiness),
             minimal_flags: clue(Clue::Flags),
             trigger: clue(Clue::Trigger),
             cases: members.iter().map(|member| member.row).collect::<BTreeSet<_>>().len(),

@@ -136,6 +136,8 @@ pub struct Bug {
     pub enabled_by: Option<String>,
     /// In words, with its source line.
     pub first_wrong_value: Option<String>,
+    /// How often its reduced case fails, if not always.
+    pub reproduction: Option<crate::reduction::Tally>,
     pub minimal_flags: Option<String>,
     pub trigger: Option<String>,
     pub cases: usize,

@@ -88,7 +88,11 @@ fn clues<'a>(facts: impl Iterator<Item = &'a Fact>, results: &Results) -> Clues 
                 clues.survived.insert(trigger_name(rewrites));
                 continue;
             }
-            Fact::Reduced { .. } | Fact::Fruitless { .. } | Fact::EnabledBy { .. } | Fact::WrongValue { .. } => {
+            Fact::Reduced { .. }
+            | Fact::Fruitless { .. }
+            | Fact::Flaky { .. }
+            | Fact::EnabledBy { .. }
+            | Fact::WrongValue { .. } => {
                 continue;
             }
             Fact::Trigger { rewrites, .. } => (Clue::Trigger, trigger_name(rewrites)),

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use nub_model::{Program, SourceFile};
-use nub_oracle::{Invocation, Refusal, flags, headers_beside};
+use nub_oracle::{Invocation, Refusal, Retry, flags, headers_beside};
 
 use crate::campaign::lab::DIRECTIVE_ENDINGS;
 use crate::campaign::{CampaignError, files, text};
@@ -93,18 +93,22 @@ impl Generator {
     fn generate(&self, seed: u64, workbench: &Workbench) -> Result<Program, CampaignError> {
         workbench.budget_left()?;
         let name = format!("case.{}", self.ending.trim_start_matches('.'));
-        let scratch = workbench.sandbox.folder(&[])?;
-        let file = scratch.path().join(&name);
-        let command =
-            self.command.replace("{seed}", &seed.to_string()).replace("{file}", &flags::quote(&[file.clone().into()]));
-        let plain = scratch.invocation(["sh", "-c", &command], GENERATOR_LIMIT);
-        let output_limit = text::LARGEST_FILE as usize;
-        let output = scratch.run(&Invocation { folder: ".".into(), separate_stderr: true, output_limit, ..plain })?;
-        let bytes = if self.command.contains("{file}") {
-            std::fs::read(&file).unwrap_or_default()
-        } else {
-            output.stdout.clone()
-        };
+        let command = self.command.replace("{seed}", &seed.to_string());
+        let (output, bytes) = Retry::ONLY_LOST_NODES.run(|| {
+            let scratch = workbench.sandbox.folder(&[])?;
+            let file = scratch.path().join(&name);
+            let text = command.replace("{file}", &flags::quote(&[file.clone().into()]));
+            let (plain, output_limit) =
+                (scratch.invocation(["sh", "-c", &text], GENERATOR_LIMIT), text::LARGEST_FILE as usize);
+            let folder = std::env::current_dir().unwrap_or_default();
+            let output = scratch.run(&Invocation { folder, separate_stderr: true, output_limit, ..plain })?;
+            let bytes = if command.contains("{file}") {
+                std::fs::read(&file).unwrap_or_default()
+            } else {
+                output.stdout.clone()
+            };
+            Ok((output, bytes))
+        })?;
         let problem = match () {
             () if !output.succeeded() => nub_oracle::ending(output.exit),
             () if bytes.trim_ascii().is_empty() => {

@@ -34,7 +34,9 @@ pub struct Progress {
     pub runs: u64,
     /// Runs that the store already had.
     pub already_done: u64,
-    /// Of both.
+    /// Further runs of what passed, to catch flaky failures.
+    pub repeats: u64,
+    /// Of the first two.
     pub outcomes: BTreeMap<Outcome, u64>,
     /// Versions that were given up, each with the last thing that went wrong.
     pub abandoned: BTreeMap<String, String>,
@@ -87,7 +89,7 @@ impl Runner<'_> {
             .iter()
             .flat_map(|(experiment, case, versions)| versions.iter().map(move |tool| (experiment, case, tool)))
             .collect();
-        self.lab.workbench.each(runs, |(experiment, case, tool)| {
+        self.lab.workbench.each(runs.iter().copied(), |(experiment, case, tool)| {
             if let Some(read) = self.lab.finished_run(case, tool) {
                 self.count(case, tool, &read, false);
             } else if !self.progress.lock().unwrap().abandoned.contains_key(&tool.to_string()) {
@@ -95,6 +97,19 @@ impl Runner<'_> {
             }
             Ok::<_, CampaignError>(())
         })?;
+        // A case that fails somewhere may have passed elsewhere by luck.
+        let fails = |case: &Case, tool: &Tool| {
+            self.lab.read(case.id, tool.version()).is_some_and(|read| read.reading.outcome.is_failure())
+        };
+        if let Some(repeats) =
+            self.lab.workbench.retries.filter(|_| runs.iter().any(|(_, case, tool)| fails(case, tool)))
+        {
+            let made = self
+                .lab
+                .workbench
+                .each(runs, |(experiment, case, tool)| self.lab.repeat(case, experiment, tool, repeats))?;
+            self.progress.lock().unwrap().repeats += made.iter().flatten().count() as u64;
+        }
         Ok(())
     }
 
