@@ -19,26 +19,7 @@ fn a_folder_of_logs_is_read_by_its_layout() {
     assert_eq!(folder.bug_of("a")["ribbon"], "FPF");
 }
 
-const DEJAGNU_LOG: &str = "Test run by tester on Mon Jan  4 10:00:00 2027
-\t\t=== gcc tests ===
-Running target unix
-Running gcc.dg/dg.exp ...
-Executing on host: xgcc a.c -O2 (timeout = 300)
-during GIMPLE pass: vect
-a.c:1:1: internal compiler error: in vect_fold, at tree-vect.cc:12
-compiler exited with status 1
-FAIL: gcc.dg/a.c   -O2  (internal compiler error: in vect_fold, at tree-vect.cc:12)
-FAIL: gcc.dg/a.c   -O2  (test for excess errors)
-UNRESOLVED: gcc.dg/a.c   -O2  compilation failed to produce executable
-PASS: gcc.dg/a.c   -O0  (test for excess errors)
-PASS: gcc.dg/b.c (test for excess errors)
-FAIL: gcc.dg/b.c execution test
-XFAIL: gcc.dg/c.c scan-tree-dump vect \"done\"
-XPASS: gcc.dg/d.c scan-tree-dump vect \"done\"
-UNSUPPORTED: gcc.dg/e.c
-\t\t=== gcc Summary ===
-/build/xgcc  version 15.1.0 (GCC)
-";
+const DEJAGNU_LOG: &str = include_str!("../../corpus/results/dejagnu.txt");
 
 #[test]
 fn dejagnu_sum_and_log_agree_in_either_order() {

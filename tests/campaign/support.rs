@@ -37,6 +37,52 @@ impl Folder {
         command
     }
 
+    /// Runs shell text that must succeed, with nub on the path, and returns what it printed.
+    pub fn shell(&self, text: &str) -> String {
+        let output = self.shell_command(text).output().unwrap();
+        assert!(output.status.success(), "{text}\n{}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8(output.stdout).unwrap().trim_end().to_owned()
+    }
+
+    pub fn shell_command(&self, text: &str) -> Command {
+        let folder = std::path::Path::new(env!("CARGO_BIN_EXE_nub")).parent().unwrap();
+        let mut command = Command::new("sh");
+        command.args(["-ec", text]).current_dir(self.0.path()).env("GIT_CONFIG_GLOBAL", "/dev/null");
+        command.env("PATH", format!("{}:{}", folder.display(), std::env::var("PATH").unwrap()));
+        command
+    }
+
+    /// Commits everything in the repository `repo`, and returns the commit.
+    pub fn commit(&self, message: &str) -> String {
+        let commit = format!("git -c user.name=nub -c user.email=nub@localhost commit -q --allow-empty -m '{message}'");
+        self.shell(&format!("git init -q -b main repo 2>&1; cd repo; git add -A; {commit}; git rev-parse HEAD"))
+            .lines()
+            .last()
+            .unwrap()
+            .to_owned()
+    }
+
+    /// A profile named `cc`. Each version is a shell script that is given the flags and then the source.
+    pub fn scripted_tool(&self, extra: &str, versions: &[(&str, &str)]) {
+        let mut profile = format!(
+            "[tools.cc]\nsteps = [{{ name = 'compile', run = '{{program}} {{flags}} {{source}}' }}]\n{extra}\n"
+        );
+        for (name, script) in versions {
+            let log = self.path("calls");
+            self.write(
+                &format!("cc-{name}"),
+                format!("#!/bin/sh\nfor source; do :; done\necho {name} >>'{}'\n{script}\n", log.display()),
+            );
+            profile += &format!("[[tools.cc.versions]]\nname = '{name}'\nprogram = './cc-{name}'\n");
+        }
+        self.write("nub.toml", profile);
+    }
+
+    /// How often the scripted tool has run.
+    pub fn calls(&self) -> usize {
+        fs::read_to_string(self.path("calls")).unwrap_or_default().lines().count()
+    }
+
     pub fn exits(&self, code: i32, line: &str) -> Output {
         let output = self.command(line).output().unwrap();
         assert_eq!(output.status.code(), Some(code), "nub {line}\n{}", String::from_utf8_lossy(&output.stderr));
@@ -106,3 +152,8 @@ pub fn column(list: &Value, field: &str) -> Vec<String> {
 
 pub const SDIV: &str = "LLVM ERROR: Cannot select: t7: i64 = sdiv t2, t4";
 pub const LOAD: &str = "LLVM ERROR: Cannot select: t9: i8,ch = load t0, t1";
+
+/// Shell text for a scripted tool: it crashes with `message` if the source holds `word`.
+pub fn crash_on(word: &str, message: &str) -> String {
+    format!("if grep -q -e '{word}' \"$source\"; then echo '{message}'; exit 1; fi\n")
+}
