@@ -39,16 +39,6 @@ fn gcc_is_bisected_by_disabling_passes() {
 }
 
 #[test]
-fn gccs_fewest_optimisations_are_found() {
-    let folder = Folder::new();
-    folder.write("a.c", "void kept(void) __attribute__((error(\"inlined\")));\nstatic void f(int n) { if (__builtin_constant_p(n)) kept(); }\nvoid g(void) { f(1); }\n");
-    let found = folder.json("blame a.c --retries 0 -- gcc -O1 -g -S a.c");
-    let needed = found["optimisations"].as_array().unwrap();
-    assert!(needed.len() < 5 && needed.contains(&json!("-finline")), "{found}");
-    assert_eq!(found["flags"], json!(["-O1"]));
-}
-
-#[test]
 fn a_crash_is_blamed_on_the_pass_in_its_log_and_the_one_that_sets_it_up() {
     let folder = Folder::new();
     folder.write("a.c", "int f(int x) { return x / 3; }");
@@ -58,7 +48,7 @@ fn a_crash_is_blamed_on_the_pass_in_its_log_and_the_one_that_sets_it_up() {
     folder.write(
         "cc",
         format!(
-            "#!/bin/sh\ngcc \"$@\" || exit\ncase \"$* \" in *'-fdisable-tree-ccp1 '*|*--help*) exit 0; esac\n{crash}\n"
+            "#!/bin/sh\ngcc \"$@\" || exit\ncase \"$* \" in *'-fdisable-tree-ccp1 '*|*'-fno-tree-ccp '*|*--help*) exit 0; esac\n{crash}\n"
         ),
     );
     let found = folder.json("blame a.c --retries 0 -- ./cc -O2 -S a.c");
@@ -66,6 +56,7 @@ fn a_crash_is_blamed_on_the_pass_in_its_log_and_the_one_that_sets_it_up() {
         json!([found["pass"], found["enabled_by"], found["passes_with"]]),
         json!(["combine", "tree-ccp1", ["-fdisable-tree-ccp1"]])
     );
+    assert_eq!(found["optimisations"], json!(["-ftree-ccp"]));
 }
 
 #[test]

@@ -52,6 +52,8 @@ pub fn runs(node: Node) -> bool {
                 | Kind::InitList
         ) || outer.role() == Role::Value && outer.parent_is(Kind::Case)
             || is_static(outer)
+            // A built-in function may look at how its argument is written.
+            || outer.is(Kind::Arguments) && outer.parent().is_some_and(|call| call.text().starts_with(b"__builtin_"))
     };
     node.item().is(Kind::Function) && !is_constant(node) && !node.ancestors().any(is_constant)
 }

@@ -19,7 +19,7 @@ static ENABLED_FLAG: LazyLock<Regex> =
 /// Passes that lower, keep books or hold other passes. Without one, GCC fails in some new way.
 static REQUIRED: LazyLock<Regex> = LazyLock::new(|| {
     let tree = r"omp\w+|\w*lower\w*|eh|ehdisp|resx|cfg|ssa|fixup_cfg|release_ssa|local-fnsummary|early_optimizations|\w*objsz|w(alloca|access|restrict)|fix_loops|loop|loopinit|loopdone|fab|crited|tm\w+|isel|optimized|asan\w*|tsan\w*|ubsan|sanopt|profile_estimate";
-    let ipa = r"visibility|build_ssa_passes|opt_local_passes|remove_symbols|\w*oacc\w*|targetclone|(free-)?fnsummary|whole-program|comdats|simdclone|inline|profile_estimate";
+    let ipa = r"visibility|build_ssa_passes|opt_local_passes|remove_symbols|\w*oacc\w*|targetclone|(free-)?fnsummary|whole-program|comdats|simdclone|profile_estimate";
     let rtl = r"expand|vregs|(into|outof)_cfglayout|jump|df(init|finish)|no-opt|reginfo|loop2(_init|_done)?|split|mode_sw|asmcons|ira|reload|pro_and_epilogue|stack|zero_call_used_regs|alignments|mach|barriers|shorten|nothrow|dwarf|final|eh_ranges|vartrack|endbr\w*";
     Regex::new(&format!(r"^(tree-({tree})|ipa-({ipa})|rtl-({rtl}))\d*$")).expect("valid pattern")
 });

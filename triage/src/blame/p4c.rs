@@ -2,7 +2,8 @@
 
 use std::sync::LazyLock;
 
-use nub_model::OracleError;
+use nub_model::{Exit, OracleError, Outcome, SourceFile};
+use nub_signatures::classify;
 use regex::Regex;
 
 use super::{Culprit, Inquiry, Questioning, words};
@@ -12,21 +13,19 @@ pub(super) const METHOD: &str = "--exclude*Passes";
 
 /// Groups 1 and 2 are the manager and the pass.
 static INVOKING: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(?m)(\S+) invoking (\S.*?)\s*$").expect("valid pattern"));
+    LazyLock::new(|| Regex::new(r"(?m)^(\S+) invoking (\S.*?)\s*$").expect("valid pattern"));
+
+fn log_of_passes(questioning: &Questioning) -> Result<String, OracleError> {
+    let is_p4 = |file: &SourceFile| file.path.extension().is_some_and(|ending| ending == "p4");
+    match questioning.experiment.program.files.iter().any(is_p4) {
+        true => questioning.listing("-Tpass_manager:1"),
+        false => Ok(String::new()),
+    }
+}
 
 /// The passes that the front end and the mid end start themselves, each with the option that excludes it.
-fn started(questioning: &Questioning) -> Result<Vec<(&'static str, String)>, OracleError> {
-    if !questioning
-        .experiment
-        .program
-        .files
-        .iter()
-        .any(|file| file.path.extension().is_some_and(|ending| ending == "p4"))
-    {
-        return Ok(Vec::new());
-    }
-    let listing = questioning.listing("-T pass_manager:1")?;
-    let passes = INVOKING.captures_iter(&listing).filter_map(|found| {
+fn started(listing: &str) -> Vec<(&'static str, String)> {
+    let passes = INVOKING.captures_iter(listing).filter_map(|found| {
         let option = match &found[1] {
             "FrontEnd" => "--excludeFrontendPasses",
             manager if manager.ends_with("MidEnd") => "--excludeMidendPasses",
@@ -34,18 +33,22 @@ fn started(questioning: &Questioning) -> Result<Vec<(&'static str, String)>, Ora
         };
         Some((option, found[2].to_owned()))
     });
-    Ok(passes.collect())
+    passes.collect()
 }
 
 /// A wrong result shows after the last pass, which is not to blame for that.
 pub(super) fn crashing_pass(questioning: &Questioning) -> Result<Option<String>, OracleError> {
-    let stops_the_compiler = questioning.pin.outcome != nub_model::Outcome::Mismatch;
-    Ok(if stops_the_compiler { started(questioning)?.pop().map(|(_, pass)| pass) } else { None })
+    if questioning.pin.outcome == Outcome::Mismatch {
+        return Ok(None);
+    }
+    let listing = log_of_passes(questioning)?;
+    let innermost = classify(listing.as_bytes(), Exit::Code(1)).signature.pass;
+    Ok(innermost.or_else(|| started(&listing).pop().map(|(_, pass)| pass)))
 }
 
 /// Later passes rely on earlier ones, so they are excluded one at a time, latest first.
 pub(super) fn inquire(questioning: &Questioning, crashing: Option<&str>) -> Result<Inquiry, OracleError> {
-    let passes = started(questioning)?;
+    let passes = started(&log_of_passes(questioning)?);
     let mut tried = std::collections::BTreeSet::new();
     for (option, name) in passes.iter().rev().filter(|pass| Some(pass.1.as_str()) != crashing && tried.insert(*pass)) {
         let excluding = [words(option), vec![name.clone()]].concat();
