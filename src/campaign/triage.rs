@@ -58,17 +58,17 @@ pub fn run(arguments: Arguments, global: &Global) -> Result<ExitCode> {
     let lab = Lab::new(&workbench, results);
     let history = arguments.history.history(global);
     let range = history.as_ref().map(|history| Range::open(history, &workbench)).transpose()?;
-    let failing: BTreeSet<_> = before.groups().filter(|bug| chosen(bug)).map(|bug| bug.tool.as_str()).collect();
+    let wanted = || before.groups().filter(|bug| chosen(bug));
+    let runnable = wanted().filter(|bug| !Lead::all(&lab, bug, &before.versions(&bug.tool)).is_empty());
+    let failing: BTreeSet<_> = runnable.map(|bug| bug.tool.as_str()).collect();
     if range.is_some() && failing.len() > 1 {
         return Err(
             Usage(format!("say with --tool whose history this is: {}", Vec::from_iter(failing).join(" or "))).into()
         );
     }
-    let has_leads = |bug: &&Bug| !Lead::all(&lab, bug, &before.versions(&bug.tool)).is_empty();
-    for tool in failing.iter().filter(|tool| !before.groups().any(|bug| bug.tool == **tool && has_leads(&bug))) {
-        output::note(&format!(
-            "note: no failure of {tool} can be run again: that needs the case's source, and a profile with a failing version installed"
-        ));
+    for tool in wanted().map(|bug| bug.tool.as_str()).collect::<BTreeSet<_>>().difference(&failing) {
+        let needs = "the case's source, and a profile in which a failing version is installed";
+        output::note(&format!("note: no failure of {tool} can be run again: that needs {needs}"));
     }
     let settings = Settings { jobs: workbench.jobs(), ..Settings::default() };
     let investigation = Investigation {
