@@ -350,6 +350,7 @@ module.exports = grammar({
         $.call,
         $.unary,
         $.cast,
+        alias($._typed_list, $.cast),
         $.binary,
         $.conditional,
       ),
@@ -366,6 +367,8 @@ module.exports = grammar({
     unary: ($) => prec(PREFIX, seq(field("operator", choice("!", "~", "-", "+")), field("value", $._expression))),
     // `(a) - b` reads as a subtraction. If `a` is a type, the result has that type all the same.
     cast: ($) => prec.dynamic(-1, prec(PREFIX, seq("(", field("type", $._type), ")", field("value", $._expression)))),
+    // p4c 1.2.0 reads and prints `T { a = 1 }` for what is now `(T) { a = 1 }`.
+    _typed_list: ($) => seq(field("type", $.named_type), field("value", $.list)),
     binary: ($) => binary($._expression, () => true),
     conditional: ($) => conditional($._expression),
 
