@@ -1,9 +1,4 @@
-use crate::support::Folder;
-use crate::{SWITCH, workshop};
-
-fn squeezed(folder: &Folder, name: &str) -> String {
-    folder.read(name).split_whitespace().collect::<Vec<_>>().join(" ")
-}
+use crate::{SWITCH, squeezed, workshop};
 
 #[test]
 fn a_crash_shrinks_to_a_few_lines_without_slipping_to_another() {
