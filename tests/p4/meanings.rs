@@ -12,7 +12,8 @@ const FRAME: &str = include_str!("programs/frame.p4");
 const VALIDATE: &str = "validate before.p4 after.p4 -Ip4c";
 
 fn framed(code: &str) -> String {
-    let (states, control) = if code.starts_with("state") { (code, "") } else { ("state start { transition accept; }", code) };
+    let (states, control) =
+        if code.starts_with("state") { (code, "") } else { ("state start { transition accept; }", code) };
     let (locals, body) = control.split_once("apply:").unwrap_or(("", control));
     FRAME.replace("STATES", states).replace("LOCALS", locals).replace("BODY", body)
 }
@@ -26,7 +27,8 @@ fn with_pair(pair: &str) -> Folder {
 }
 
 fn all_pairs_are(verdict: &str, is_explained: impl Fn(&Value) -> bool) {
-    let pairs: BTreeMap<String, BTreeMap<String, String>> = toml::from_str(include_str!("programs/pairs.toml")).unwrap();
+    let pairs: BTreeMap<String, BTreeMap<String, String>> =
+        toml::from_str(include_str!("programs/pairs.toml")).unwrap();
     let answers = pairs[verdict].iter().map(|(name, pair)| (name, answer(&with_pair(pair), VALIDATE)));
     let wrong: Vec<_> = answers.filter(|(_, found)| found["verdict"] != verdict || !is_explained(found)).collect();
     assert!(wrong.is_empty(), "{}", json!(wrong));
@@ -77,7 +79,10 @@ fn a_solver_that_gives_no_answer_or_is_missing_never_means_equivalent() {
     folder.write("slow/z3", "#!/bin/sh\nexec sleep 600\n");
     let slow = run(format!("{}:{}", folder.path("slow").display(), std::env::var("PATH").unwrap()));
     assert_eq!(slow.status.code(), Some(1));
-    assert!(String::from_utf8_lossy(&slow.stdout).starts_with("unknown: after.p4, in main.writer: the solver gave no answer"));
+    assert!(
+        String::from_utf8_lossy(&slow.stdout)
+            .starts_with("unknown: after.p4, in main.writer: the solver gave no answer")
+    );
 
     folder.write("before.p4", "control c(inout bit<8> x) { apply { x = x + x; } }");
     folder.write("after.p4", "control c(inout bit<8> x) { apply { x = x << 1; } }");

@@ -41,7 +41,10 @@ fn a_miscompilation_shrinks_with_its_pass_pinned() {
     let summary = folder.json("reduce --n 1 sum.p4 --tool p4test");
     assert_eq!(summary["failure"], "mismatch: wrong result [Unsaturate]");
     let result = squeezed(&folder, "sum.p4");
-    assert!(result.contains("|+|") && !result.contains("exit") && summary["after"]["tokens"].as_u64() < Some(60), "{result}");
+    assert!(
+        result.contains("|+|") && !result.contains("exit") && summary["after"]["tokens"].as_u64() < Some(60),
+        "{result}"
+    );
 }
 
 #[test]
@@ -52,7 +55,10 @@ fn a_campaign_has_one_bug_for_each_guilty_pass() {
     let mut titles = column(&folder.json("bugs")["bugs"], "title");
     titles.sort();
     let crash = "compiler bug in saturation.cpp: unexpected operator [Saturate]";
-    assert_eq!(titles, [crash, "dump that does not parse [Print]", "wrong result [RemoveExits]", "wrong result [Unsaturate]"]);
+    assert_eq!(
+        titles,
+        [crash, "dump that does not parse [Print]", "wrong result [RemoveExits]", "wrong result [Unsaturate]"]
+    );
 }
 
 #[test]

@@ -5,14 +5,7 @@ use crate::{answer, squeezed, workshop};
 
 const METER: &str = include_str!("programs/meter.p4");
 const CHECK: &str = "validate meter.p4 test.stf -Ip4c";
-const TEST: &str = "add routes address:0x80/1 forward(port:1)
-add routes address:0xc* forward(port:2)  # the longer prefix
-packet 0 2a 81 70 00 00 ff
-expect 1 2a 81 0c 70 07 ff $
-packet 0 2a c1 05 00 00
-expect 2 2a c1 00 75 **
-packet 0 00 01
-";
+const TEST: &str = include_str!("programs/meter.stf");
 
 fn with_meter() -> Folder {
     let folder = workshop();
@@ -40,7 +33,9 @@ fn the_model_runs_a_test_with_tables_registers_and_undefined_bits() {
 #[test]
 fn a_faulty_test_is_named_and_an_unmodelled_one_is_unknown() {
     let folder = with_meter();
-    for (right, wrong, cause) in [("00 01", "00 0", "line 7"), ("port:1", "gate:1", "no parameter gate"), ("address:", "name:", "no key name")] {
+    for (right, wrong, cause) in
+        [("00 01", "00 0", "line 7"), ("port:1", "gate:1", "no parameter gate"), ("address:", "name:", "no key name")]
+    {
         folder.write("test.stf", TEST.replace(right, wrong));
         folder.refuses(CHECK, &[cause]);
     }
@@ -61,7 +56,8 @@ fn a_derived_test_fits_its_program_and_no_variant_of_it() {
     assert!(text.lines().any(|line| line.starts_with("expect") && line.contains('*')), "{text}");
     folder.write("test.stf", text);
     folder.nub(CHECK);
-    for (right, wrong) in [("0x2a", "0x2b"), ("total + ", "total - "), ("|-| 100", "|+| 100"), ("= port", "= port + 1")] {
+    for (right, wrong) in [("0x2a", "0x2b"), ("total + ", "total - "), ("|-| 100", "|+| 100"), ("= port", "= port + 1")]
+    {
         folder.write("meter.p4", METER.replace(right, wrong));
         folder.exits(3, CHECK);
     }

@@ -52,9 +52,12 @@ impl Counterexample {
             example.after.insert(old.name.clone(), reader.leaf(new));
         }
         // A header that is invalid on one side has no fields to compare.
-        let headers: Vec<String> = example.before.keys().filter_map(|name| Some(name.strip_suffix("isValid()")?.to_owned())).collect();
+        let headers: Vec<String> =
+            example.before.keys().filter_map(|name| Some(name.strip_suffix("isValid()")?.to_owned())).collect();
         for values in [&mut example.before, &mut example.after] {
-            values.retain(|name, _| name.ends_with("isValid()") || !headers.iter().any(|header| name.starts_with(header)));
+            values.retain(|name, _| {
+                name.ends_with("isValid()") || !headers.iter().any(|header| name.starts_with(header))
+            });
         }
         if shown[before.outputs.len()..].contains(&true) {
             example.before.insert("calls".to_owned(), reader.calls(before));
