@@ -54,6 +54,7 @@ pub fn run(arguments: &Arguments, global: &crate::Global) -> anyhow::Result<Exit
 
 pub fn describe(run: &Run) -> String {
     match (run.outcome, &run.actual) {
+        (Outcome::Pass, Some(actual)) if actual.starts_with(nub_oracle::NOT_VALIDATED) => format!("pass; {actual}"),
         (Outcome::Pass, Some(actual)) => format!("pass, with the right result ({actual})"),
         (Outcome::Pass, None) => "pass; nothing was run or compared".to_owned(),
         (outcome, _) => format!("{outcome}: {}", run.signature.title),

@@ -18,7 +18,8 @@ fn workshop() -> Folder {
     folder.write("switch.p4", SWITCH);
     folder.write("p4c/pipe.p4", include_str!("programs/pipe.p4"));
     folder.write("p4c/p4test", include_str!("programs/p4test"));
-    folder.write("p4c/v1model.p4", include_str!("programs/v1model.p4"));
+    folder.write("p4c/p4include/core.p4", "");
+    folder.write("p4c/p4include/v1model.p4", include_str!("programs/v1model.p4"));
     folder
 }
 

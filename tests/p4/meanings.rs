@@ -9,7 +9,7 @@ use crate::support::Folder;
 use crate::{answer, workshop};
 
 const FRAME: &str = include_str!("programs/frame.p4");
-const VALIDATE: &str = "validate before.p4 after.p4 -Ip4c";
+const VALIDATE: &str = "validate before.p4 after.p4 -Ip4c/p4include";
 
 fn framed(code: &str) -> String {
     let (states, control) =

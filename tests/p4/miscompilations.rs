@@ -8,7 +8,6 @@ const METER: &str = include_str!("programs/meter.p4");
 /// The stand-in is the tool `p4test`. It keeps the meaning of `right.p4` and breaks the others.
 fn with_cases() -> Folder {
     let folder = workshop();
-    folder.write("p4c/core.p4", "");
     folder.write("nub.toml", "[tools.p4test]\nprogram = 'p4c/p4test'\n");
     let with = |operation| METER.replace("|-| 100", operation);
     folder.write("right.p4", with("* 2"));
@@ -62,15 +61,35 @@ fn a_campaign_has_one_bug_for_each_guilty_pass() {
 }
 
 #[test]
+fn a_run_that_cannot_be_validated_passes_and_says_so() {
+    let folder = with_cases();
+    folder.write("types.p4", "struct nothing {}");
+    let notes = String::from_utf8(folder.exits(0, "run types.p4 --tool p4test").stderr).unwrap();
+    assert!(notes.contains("not validated") && notes.contains("no parser or control"), "{notes}");
+    assert!(folder.bugs().is_empty());
+}
+
+#[test]
+fn a_rejection_shrinks_while_another_version_accepts_it() {
+    let folder = workshop();
+    folder.write("p4c/picky", "#!/bin/sh\nfor f; do :; done\n! grep -q pop_front \"$f\" || { echo \"$f(1): error: no\"; exit 1; }\n");
+    folder.write("p4c/needy", "#!/bin/sh\nfor f; do :; done\ngrep -qw table \"$f\"\n");
+    folder.write("nub.toml", "[tools.p4test]\nversions = [{ name = '1', program = 'p4c/needy' }, { name = '2', program = 'p4c/picky' }]");
+    folder.nub("reduce --n 1 switch.p4 --tool p4test@2 -- -Ip4c");
+    let result = squeezed(&folder, "switch.p4");
+    assert!(result.contains("pop_front") && result.contains("table") && !result.contains("parser"), "{result}");
+}
+
+#[test]
 fn mutants_are_valid_repeatable_and_varied() {
     let folder = with_cases();
-    let mutant = |seed| folder.nub(&format!("mutate right.p4 -Ip4c --seed {seed}"));
+    let mutant = |seed| folder.nub(&format!("mutate right.p4 -Ip4c/p4include --seed {seed}"));
     let mut mutants: Vec<String> = (0..6).map(mutant).collect();
     assert_eq!(mutants[0], mutant(0));
     for text in &mutants {
         assert!(text.contains("#include <v1model.p4>"));
         folder.write("mutant.p4", text);
-        assert_eq!(folder.nub("validate mutant.p4 mutant.p4 -Ip4c"), "equivalent\n", "{text}");
+        assert_eq!(folder.nub("validate mutant.p4 mutant.p4 -Ip4c/p4include"), "equivalent\n", "{text}");
     }
     mutants.push(folder.read("right.p4"));
     mutants.sort();

@@ -4,7 +4,7 @@ use crate::support::Folder;
 use crate::{answer, squeezed, workshop};
 
 const METER: &str = include_str!("programs/meter.p4");
-const CHECK: &str = "validate meter.p4 test.stf -Ip4c";
+const CHECK: &str = "validate meter.p4 test.stf -Ip4c/p4include";
 const TEST: &str = include_str!("programs/meter.stf");
 
 fn with_meter() -> Folder {
@@ -49,7 +49,7 @@ fn a_faulty_test_is_named_and_an_unmodelled_one_is_unknown() {
 #[test]
 fn a_derived_test_fits_its_program_and_no_variant_of_it() {
     let folder = with_meter();
-    let derived = answer(&folder, "validate meter.p4 --packets -Ip4c");
+    let derived = answer(&folder, "validate meter.p4 --packets -Ip4c/p4include");
     let text = derived["text"].as_str().unwrap();
     assert_eq!(derived["is_exhaustive"], true);
     assert!(text.contains("add Route.routes headers.label.address:") && text.contains("# dropped"), "{text}");
@@ -67,8 +67,7 @@ fn a_derived_test_fits_its_program_and_no_variant_of_it() {
 #[test]
 fn a_compiler_with_no_dumps_is_caught_and_reduced_by_packets() {
     let folder = with_meter();
-    let switch = format!("'{}' validate built.p4 \"$1\" -I\"$(dirname \"$0\")\"", env!("CARGO_BIN_EXE_nub"));
-    folder.write("p4c/core.p4", "");
+    let switch = format!("'{}' validate built.p4 \"$1\" -I\"$(dirname \"$0\")/p4include\"", env!("CARGO_BIN_EXE_nub"));
     folder.write("p4c/closed", "#!/bin/sh\nsed 's/|-|/|+|/' \"$1\" >built.p4\n");
     folder.write("p4c/switch", format!("#!/bin/sh\n{switch} || {{ echo 'Packet 0 on port 0 differs'; exit 1; }}\n"));
     let steps = "{ name = 'build', run = 'p4c/closed {source}' }, { name = 'test', run = 'p4c/switch t.stf', packets = 't.stf' }";

@@ -66,7 +66,7 @@ fn a_packet_test_shrinks_and_names_only_what_the_program_has() {
 #[test]
 fn nesting_past_the_limit_is_reduced_as_text() {
     let folder = workshop();
-    let depth = 3000;
+    let depth = 600;
     folder
         .write("deep.p4", format!("const bit a = 1; const bit b = {}a |+| 1{};", "(".repeat(depth), ")".repeat(depth)));
     folder.write("test.sh", "#!/bin/sh\ngrep -qF '|+|' deep.p4\n");

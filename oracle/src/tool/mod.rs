@@ -21,6 +21,7 @@ use nub_signatures::Classifier;
 
 pub use profile::{Comparison, Identifier, Profile, RandomDirectives, Words};
 pub use recipe::{Recipe, RecipeStep};
+pub use validation::NOT_VALIDATED;
 pub use toolbox::{FILE_NAME, ProfileError, Toolbox};
 
 use crate::dialect::{DataModel, Dialect};

@@ -51,7 +51,6 @@ fn run_once(subject: &ToolSubject, program: &Program, conditions: &Conditions) -
         Running { subject, stage: &stage, folder: &folder, step }.run(timeout, expected, &mut run)?;
         run.executed |= step.packets.is_some();
         if let Some(pattern) = step.dumps.as_ref().filter(|_| run.outcome == Outcome::Pass && conditions.validates) {
-            run.executed = true;
             judge.compare_dumps(pattern, &mut run)?;
         }
         if run.outcome != Outcome::Pass {

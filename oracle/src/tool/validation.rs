@@ -14,6 +14,8 @@ use crate::flags::Flag;
 use crate::sandbox::Folder;
 use crate::subject::{Run, Subject, wrong_result};
 
+/// Starts the actual result of a P4 run that passed without being judged. The reason follows.
+pub const NOT_VALIDATED: &str = "not validated: ";
 const SAME: &str = "the same meaning after each pass";
 
 /// The dumps that a step has left in its folder.
@@ -43,7 +45,6 @@ pub(super) struct Judge<'a> {
 }
 
 impl Judge<'_> {
-    /// What nub cannot judge is no failure of the tool, so it only gets a remark.
     fn consult<T>(
         &self,
         run: &mut Run,
@@ -57,7 +58,7 @@ impl Judge<'_> {
             Ok(answer) => Ok(Some(answer)),
             Err(Error::Runner(error)) => Err(error),
             Err(error) => {
-                run.remark(&format!("not validated: {error}"));
+                leave_unjudged(run, &error.to_string());
                 Ok(None)
             }
         }
@@ -74,13 +75,14 @@ impl Judge<'_> {
         let found = self.consult(run, |validator, source| validator.compare_passes(source, &dumps))?;
         let Some(Comparison { verdict, pass, counterexample, reason, .. }) = found else { return Ok(()) };
         let reason = reason.unwrap_or_default();
+        run.executed = verdict != Verdict::Unknown;
         let title = match (verdict, counterexample) {
             (Verdict::Equivalent, _) => {
                 run.compared(SAME.to_owned(), SAME.to_owned(), None);
                 return Ok(());
             }
             (Verdict::Unknown, _) => {
-                run.remark(&format!("not validated: {reason}"));
+                leave_unjudged(run, &reason);
                 return Ok(());
             }
             (Verdict::Differs, Some(example)) => {
@@ -103,4 +105,11 @@ impl Judge<'_> {
 
 fn listed(values: &Values) -> String {
     values.iter().map(|(name, value)| format!("{name} = {value}")).collect::<Vec<_>>().join(", ")
+}
+
+/// What nub cannot judge is no failure of the tool.
+fn leave_unjudged(run: &mut Run, reason: &str) {
+    let text = format!("{NOT_VALIDATED}{reason}");
+    run.remark(&text);
+    run.actual = Some(text);
 }
