@@ -61,7 +61,7 @@ pub fn run(arguments: &Arguments, global: &crate::Global) -> anyhow::Result<Exit
 fn try_guards(sandbox: &Sandbox, is_32_bit: bool) -> Result<Row, OracleError> {
     let found = Guards::new(sandbox, GuardOptions::default()).toolchain(is_32_bit)?;
     let text = match &found {
-        Ok(Toolchain { clang, gcc }) => format!("{} and {}", clang.display(), gcc.display()),
+        Ok(Toolchain { clang, gcc, .. }) => format!("{} and {}", clang.display(), gcc.display()),
         Err(missing) => missing.to_string(),
     };
     let name = format!("guards, {}-bit", if is_32_bit { 32 } else { 64 });

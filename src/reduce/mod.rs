@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Args;
-use nub_oracle::{SandboxOptions, Script, ScriptOptions, ScriptSource, Test, limits};
+use nub_oracle::{SandboxOptions, Script, ScriptOptions, ScriptSource, Test, limits, programs};
 use nub_reducers::Settings;
 use nub_store::reduction::WorkingFiles;
 use nub_triage::experiment::Workbench;
@@ -159,6 +159,11 @@ impl Arguments {
         match (self.test.are_given()?, self.compatibility.inline_script(), &self.paths[..]) {
             (true, None, paths @ [_, ..]) => Ok((None, paths)),
             (false, Some(source), paths @ [_, ..]) => Ok((Some(source), paths)),
+            (false, None, [_, rest @ ..])
+                if rest.iter().any(|word| !word.exists() && programs::find(word).is_some()) =>
+            {
+                Err(Usage("a command needs `--` before it: nub reduce FILE -- COMMAND...".to_owned()))
+            }
             (false, None, [test, paths @ ..]) if !paths.is_empty() => {
                 Ok((Some(ScriptSource::File(test.clone())), paths))
             }

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use crate::terminal;
 
 /// A larger result is left for the user to open.
-const MOST_BYTES_SHOWN: usize = 8 << 10;
+const MOST_BYTES_SHOWN: usize = 2 << 10;
 
 pub fn text(summary: &Summary, kept: &Kept, homes: &[PathBuf]) -> String {
     let Summary { program, trace, counts, .. } = summary;

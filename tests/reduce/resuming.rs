@@ -54,6 +54,25 @@ fn after_a_signal() {
     }
 }
 
+/// The delays only spread the kills about; the test holds wherever they land.
+#[test]
+fn after_many_kills_at_arbitrary_moments() {
+    let project = Project::with_lines(CONDITION);
+    for kill in 0..25 {
+        let mut child = project.start(REDUCE);
+        std::thread::sleep(std::time::Duration::from_millis(kill * 37 % 120));
+        child.kill().unwrap();
+        child.wait().unwrap();
+        project.run("./test.sh").exits(0);
+        assert_eq!(
+            project.read(if project.path("input.txt.orig").exists() { "input.txt.orig" } else { "input.txt" }),
+            lines()
+        );
+    }
+    project.run(REDUCE).exits(0);
+    assert!(project.read("input.txt").len() <= "line 7\nline 21\nline 33\n".len());
+}
+
 #[test]
 fn after_the_test_finds_the_disk_full() {
     let project = stopping_project("cp input.txt /dev/full; exit 1");

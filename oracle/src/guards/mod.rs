@@ -197,7 +197,7 @@ impl Bench<'_> {
         }
         let compiler = options.reference.clone().unwrap_or_else(|| vec![self.toolchain.gcc.clone().into()]);
         let output =
-            self.build_and_run(&compiler, &flags)?.map_err(|log| match log.contains_str("=strict-aliasing]") {
+            self.build_and_run(&compiler, &flags, &[])?.map_err(|log| match log.contains_str("=strict-aliasing]") {
                 true => finding(Fault::Undefined, "strict warnings", &log, Some("aliasing")),
                 false => finding(Fault::Invalid, "reference compiler", &log, None),
             })?;
@@ -246,16 +246,24 @@ impl Bench<'_> {
         let lenient = crate::validity::NOT_C.map(|name| format!("-Wno-{name}"));
         let flags =
             ["-w"].into_iter().chain(lines).chain(lenient.iter().map(String::as_str)).chain(flags.iter().copied());
-        self.build_and_run(&[self.toolchain.clang.clone().into()], &flags.collect::<Vec<_>>())
+        self.build_and_run(&[self.toolchain.clang.clone().into()], &flags.collect::<Vec<_>>(), self.toolchain.launcher)
     }
 
     /// The run, or the log of a build that failed.
-    fn build_and_run(&self, compiler: &[OsString], flags: &[&str]) -> Result<Result<Output, Vec<u8>>, OracleError> {
+    fn build_and_run(
+        &self,
+        compiler: &[OsString],
+        flags: &[&str],
+        launcher: &[&str],
+    ) -> Result<Result<Output, Vec<u8>>, OracleError> {
         let build = self.compile(compiler, flags, true)?;
         if !build.succeeded() {
             return Ok(Err(build.stdout));
         }
-        let plain = self.folder.invocation(["./nub-guarded"], self.guards.options.run_limit.unwrap_or(FIRST_RUN_LIMIT));
+        let plain = self.folder.invocation(
+            [launcher, &["./nub-guarded"]].concat(),
+            self.guards.options.run_limit.unwrap_or(FIRST_RUN_LIMIT),
+        );
         let invocation = Invocation { separate_stderr: true, output_limit: OUTPUT_LIMIT, ..plain };
         self.folder.run(&sanitized(invocation, !self.guards.strict)).map(Ok)
     }

@@ -14,6 +14,8 @@ use crate::sandbox::Sandbox;
 pub(super) const ADDRESS_AND_UNDEFINED: &str = "-fsanitize=undefined,address,pointer-compare,pointer-subtract";
 /// Needs clang 14. Without it an uninitialised value can be printed unnoticed.
 pub(super) const MEMORY: [&str; 2] = ["-fsanitize=memory", "-fsanitize-memory-param-retval"];
+/// Sanitizers before clang 18 crash at random on kernels that randomise 32 bits of each address.
+const FIXED_ADDRESSES: [&str; 2] = ["setarch", "--addr-no-randomize"];
 const PROBE_TIMEOUT: Duration = Duration::from_secs(120);
 
 #[derive(Clone, Debug, thiserror::Error)]
@@ -27,6 +29,8 @@ pub struct MissingGuard {
 pub struct Toolchain {
     pub clang: PathBuf,
     pub gcc: PathBuf,
+    /// Goes before a sanitized program.
+    pub(super) launcher: &'static [&'static str],
 }
 
 type Found = Result<Toolchain, MissingGuard>;
@@ -39,7 +43,12 @@ impl Toolchain {
         if let Some(found) = known.get(&(language, is_32_bit)) {
             return Ok(found.clone());
         }
-        let found = Probe { sandbox, language, width: if is_32_bit { &["-m32"] } else { &[] } }.search()?;
+        // Containers often forbid it.
+        let folder = sandbox.folder(&[])?;
+        let is_allowed =
+            folder.run(&folder.invocation([&FIXED_ADDRESSES[..], &["true"]].concat(), PROBE_TIMEOUT))?.succeeded();
+        let launcher = if is_allowed { &FIXED_ADDRESSES[..] } else { &[] };
+        let found = Probe { sandbox, language, launcher, width: if is_32_bit { &["-m32"] } else { &[] } }.search()?;
         Ok(known.entry((language, is_32_bit)).or_insert(found).clone())
     }
 }
@@ -47,6 +56,7 @@ impl Toolchain {
 struct Probe<'a> {
     sandbox: &'a Sandbox,
     language: Language,
+    launcher: &'static [&'static str],
     width: &'a [&'a str],
 }
 
@@ -68,7 +78,7 @@ impl Probe<'_> {
         let mut tried = Vec::new();
         for clang in programs::versions_of(self.language.clang()) {
             if self.works(&clang, &[self.width, &[ADDRESS_AND_UNDEFINED]].concat())? && self.works(&clang, &MEMORY)? {
-                return Ok(Ok(Toolchain { clang, gcc }));
+                return Ok(Ok(Toolchain { clang, gcc, launcher: self.launcher }));
             }
             tried.push(clang.display().to_string());
         }
@@ -86,6 +96,11 @@ impl Probe<'_> {
         let arguments = flags.iter().copied().chain([name, "-o", "probe"]).map(Path::new);
         let words: Vec<&Path> = [compiler].into_iter().chain(arguments).collect();
         Ok(folder.run(&folder.invocation(words, PROBE_TIMEOUT))?.succeeded()
-            && folder.run(&super::sanitized(folder.invocation(["./probe"], PROBE_TIMEOUT), false))?.succeeded())
+            && folder
+                .run(&super::sanitized(
+                    folder.invocation([self.launcher, &["./probe"]].concat(), PROBE_TIMEOUT),
+                    false,
+                ))?
+                .succeeded())
     }
 }

@@ -216,6 +216,20 @@ mod tests {
     }
 
     #[test]
+    fn a_trace_with_any_one_byte_changed_is_refused_or_leads_to_no_other_program() {
+        let folder = tempfile::tempdir().unwrap();
+        let (path, trace) = (folder.path().join("trace.jsonl"), sample("a.c"));
+        trace.write(&path).unwrap();
+        let whole = std::fs::read(&path).unwrap();
+        let honest = [0, 1].map(|steps| trace.program_after(steps).unwrap());
+        for (at, byte) in (0..whole.len()).flat_map(|at| b"9\"\n\xff".map(|byte| (at, byte))) {
+            std::fs::write(&path, [&whole[..at], &[byte], &whole[at + 1..]].concat()).unwrap();
+            let program = Trace::read(&path).ok().and_then(|damaged| damaged.program_after(usize::MAX).ok());
+            assert!(program.is_none_or(|program| honest.contains(&program)), "byte {at}");
+        }
+    }
+
+    #[test]
     fn other_versions_and_outside_paths_are_refused() {
         let newer = reread(&sample("a.c"), |text| text.replace("\"version\":1", "\"version\":2"));
         assert!(newer.unwrap_err().to_string().contains("version 2"));
