@@ -10,6 +10,9 @@ const INSIDE: &str = "NUB_TEST_HAS_A_CLUSTER";
 const CONDITION: &str = "grep -q 'line 7' input.txt && grep -q 'line 31' input.txt";
 const REDUCE: &str = "nub reduce --json --n 4 --passes lines test.sh input.txt";
 const ON_SLURM: &str = "--executor slurm --job-slots 2";
+const TWO_VERSIONS: &str = "[tools.mine]
+versions = [{ name = '1' }, { name = '2' }]
+steps = [{ name = 'build', run = '{here}/cc {version} {source}' }]";
 
 /// One test, so that one cluster serves every scenario. It runs itself again inside that cluster.
 #[test]
@@ -24,6 +27,7 @@ fn on_a_cluster() {
     let expected = trace(&local, local.run(REDUCE));
     a_few_jobs_give_the_local_result(&expected);
     a_cancelled_job_is_replaced(&expected);
+    a_campaign_gives_the_local_result();
     options_reach_slurm_and_no_job_outlives_nub();
     a_queued_job_is_withdrawn();
     a_refusal_is_shown();
@@ -56,6 +60,23 @@ fn a_cancelled_job_is_replaced(expected: &str) {
     ));
     let finished = project.run(&format!("{REDUCE} {ON_SLURM} --timeout 10m")).says("a Slurm job ended");
     assert_eq!(trace(&project, finished), expected);
+}
+
+fn a_campaign_gives_the_local_result() {
+    let [local, on_slurm] = ["", ON_SLURM].map(|executor| {
+        let project = Project::new();
+        project.write("nub.toml", TWO_VERSIONS).write("cases/a.c", "int a, bad;\n").write("cases/b.c", "int b;\n");
+        project
+            .script("cc", "echo \"$SLURM_JOB_ID\" >>\"$OUTSIDE/jobs\"; [ $1 = 1 ] || ! grep -q , $2 || kill -SEGV $$");
+        project.run(&format!("nub run cases --tool mine {executor}")).exits(0);
+        project.run(&format!("nub triage --budget 60 {executor}")).exits(0);
+        let found = project.run(&format!("nub bisect --json cases/a.c --tool mine {executor}")).exits(0).json();
+        assert_eq!(found["introduced"], "2");
+        assert!(project.noted("jobs").iter().all(|job| job.is_empty() == executor.is_empty()));
+        let bugs = project.run("nub bugs --json").exits(0).json();
+        (bugs["ribbons"].clone(), bugs["bugs"][0]["title"].clone())
+    });
+    assert_eq!(local, on_slurm);
 }
 
 fn options_reach_slurm_and_no_job_outlives_nub() {
