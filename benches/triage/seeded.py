@@ -10,6 +10,7 @@ import subprocess
 import tempfile
 from collections import Counter
 from dataclasses import astuple
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,8 @@ from scoring import Failure, Truth, group_by, score
 
 DRIVER = (HERE / "seeded.sh").read_text()
 CLOSED_VERSION = "3"
+# A reduction's result depends on the number of jobs.
+TRIAGE = ["triage", "--n", "1"]
 UNBUILDABLE = {*range(100, 104), *range(203, 209), 300, 350}
 HEADING = ["method", "entries", "precision", "recall", "wasted"]
 
@@ -110,10 +113,16 @@ class Campaign:
     def __init__(self, nub: Nub, store: str, versions: list[str]) -> None:
         self.nub, self.store, self.versions = nub, store, versions
         self.first = self.stage("nub run", ["run", "cases", "--tool", "seeded"])
-        failures = [failure for bug in self.first["bugs"] + self.first["unsorted"] for failure in failures_of(bug)]
-        self.truth = find_truth(nub.folder, failures)
+
+    @cached_property
+    def truth(self) -> Truth:
+        groups = self.first["bugs"] + self.first["unsorted"]
+        return find_truth(self.nub.folder, [failure for bug in groups for failure in failures_of(bug)])
+
+    @property
+    def wrong_code(self) -> Truth:
         crashes = {fault.name for fault in FAULTS if isinstance(fault, Crash)}
-        self.wrong_code = {failure: names for failure, names in self.truth.items() if names[0] not in crashes}
+        return {failure: names for failure, names in self.truth.items() if names[0] not in crashes}
 
     def stage(self, name: str, words: list[str], with_switches: bool = False) -> dict[str, Any]:
         """Runs a command, unless an earlier run did, and returns the bugs after it."""
@@ -135,12 +144,12 @@ def listed(overview: dict[str, Any]) -> list[list[Failure]]:
 
 def with_versions(nub: Nub, with_history: bool) -> None:
     campaign = Campaign(nub, "five-versions", list(VERSIONS))
-    lists = baselines(nub.folder, campaign.first, campaign.truth)
-    lists["nub run"] = listed(campaign.first)
-    lists["nub triage"] = listed(campaign.stage("nub triage", ["triage"]))
+    lists = {"nub run": listed(campaign.first)}
+    lists["nub triage"] = listed(campaign.stage("nub triage", TRIAGE))
     if with_history:
-        words = ["triage", "--repo", "history", "--build", "./build", "--from", f"main~{COMMITS - 1}", "--to", "main"]
+        words = [*TRIAGE, "--repo", "history", "--build", "./build", "--from", f"main~{COMMITS - 1}", "--to", "main"]
         lists["with switches and history"] = listed(campaign.stage("with history", words, with_switches=True))
+    lists = baselines(nub.folder, campaign.first, campaign.truth) | lists
     report("All failures", lists, campaign.truth)
     report("Wrong code", lists, campaign.wrong_code)
 
@@ -148,7 +157,7 @@ def with_versions(nub: Nub, with_history: bool) -> None:
 def closed_tool(nub: Nub) -> None:
     campaign = Campaign(nub, "one-version", [CLOSED_VERSION])
     unsorted = [group["id"] for group in campaign.first["unsorted"] if group["kind"] == "mismatch"]
-    overview = campaign.stage("nub triage", ["triage", *unsorted])
+    overview = campaign.stage("nub triage", [*TRIAGE, *unsorted])
     report("Wrong code on one version", {"nub triage": listed(overview)}, campaign.wrong_code)
     curves = [curve for bug in overview["bugs"] if (curve := bug["smallest"]["reduction_curve"])]
     each = sum(curve[-1][0] for curve in curves) / len(curves)
