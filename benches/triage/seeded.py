@@ -142,13 +142,19 @@ def listed(overview: dict[str, Any]) -> list[list[Failure]]:
     return [failures_of(bug) for bug in overview["bugs"]]
 
 
+def wrong_code_ids(overview: dict[str, Any]) -> list[str]:
+    return [group["id"] for group in overview["bugs"] + overview["unsorted"] if group["kind"] == "mismatch"]
+
+
 def with_versions(nub: Nub, with_history: bool) -> None:
     campaign = Campaign(nub, "five-versions", list(VERSIONS))
     lists = {"nub run": listed(campaign.first)}
-    lists["nub triage"] = listed(campaign.stage("nub triage", TRIAGE))
+    triaged = campaign.stage("nub triage", TRIAGE)
+    lists["nub triage"] = listed(triaged)
     if with_history:
-        words = [*TRIAGE, "--repo", "history", "--build", "./build", "--from", f"main~{COMMITS - 1}", "--to", "main"]
-        lists["with switches and history"] = listed(campaign.stage("with history", words, with_switches=True))
+        history = ["--repo", "history", "--build", "./build", "--from", f"main~{COMMITS - 1}", "--to", "main"]
+        words = [*TRIAGE, *wrong_code_ids(triaged), *history]
+        lists["wrong code with switches and history"] = listed(campaign.stage("with history", words, with_switches=True))
     lists = baselines(nub.folder, campaign.first, campaign.truth) | lists
     report("All failures", lists, campaign.truth)
     report("Wrong code", lists, campaign.wrong_code)
@@ -156,8 +162,7 @@ def with_versions(nub: Nub, with_history: bool) -> None:
 
 def closed_tool(nub: Nub) -> None:
     campaign = Campaign(nub, "one-version", [CLOSED_VERSION])
-    unsorted = [group["id"] for group in campaign.first["unsorted"] if group["kind"] == "mismatch"]
-    overview = campaign.stage("nub triage", [*TRIAGE, *unsorted])
+    overview = campaign.stage("nub triage", [*TRIAGE, *wrong_code_ids(campaign.first)])
     report("Wrong code on one version", {"nub triage": listed(overview)}, campaign.wrong_code)
     curves = [curve for bug in overview["bugs"] if (curve := bug["smallest"]["reduction_curve"])]
     each = sum(curve[-1][0] for curve in curves) / len(curves)
