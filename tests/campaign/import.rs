@@ -84,3 +84,10 @@ fn sources_come_back_byte_for_byte_and_replace_nothing() {
     folder.refuses(&format!("export {} out", folder.id_of("a")), &["big.c holds something else"]);
     assert_eq!(folder.read("out/big.c"), "mine");
 }
+
+#[test]
+fn a_tool_spelled_two_ways_is_refused() {
+    let folder = Folder::new();
+    folder.write("runs.csv", "case,tool,version,outcome\na,bambu,1,fail\na,Bambu,2,pass\n");
+    folder.refuses("import runs.csv", &["runs.csv:3", "`Bambu`", "runs.csv:2"]);
+}

@@ -44,7 +44,7 @@ pub(crate) struct Expect {
 #[serde(deny_unknown_fields)]
 pub(crate) struct KnownBug {
     id: Option<String>,
-    /// Part of the title, in any letter case.
+    /// Whole words of the title, in any letter case.
     title: Option<String>,
     tool: Option<Pattern>,
     #[serde(default = "reported", deserialize_with = "status")]
@@ -73,6 +73,15 @@ impl Pattern {
 
 fn allows(pattern: &Option<Pattern>, text: &str) -> bool {
     pattern.as_ref().is_none_or(|pattern| pattern.matches(text))
+}
+
+/// Only whole words count, or a known bug in `sdiv` would hide a new one in `sdivrem`.
+fn has_words(title: &str, part: &str) -> bool {
+    let plain = |text: &str| text.to_lowercase().split_whitespace().collect::<Vec<_>>().join(" ");
+    let (title, part) = (plain(title), plain(part));
+    let in_word = |letter: char| letter.is_alphanumeric() || letter == '_';
+    let joins = |left: &str, right: &str| left.ends_with(in_word) && right.starts_with(in_word);
+    title.match_indices(&part).any(|(at, _)| !joins(&title[..at], &part) && !joins(&part, &title[at + part.len()..]))
 }
 
 fn reported() -> Status {
@@ -123,12 +132,23 @@ impl Manifest {
 
     /// A generic title names no one bug, so only an id can match one.
     pub(crate) fn known(&self, tool: &str, has_id: impl Fn(&str) -> bool, titles: &[&str]) -> Option<&KnownBug> {
-        let plain = |text: &str| text.to_lowercase().split_whitespace().collect::<Vec<_>>().join(" ");
-        let has_title = |part: &str| titles.iter().any(|title| plain(title).contains(&plain(part)));
+        let has_title = |part: &str| titles.iter().any(|title| has_words(title, part));
         self.bug.iter().rfind(|bug| {
             allows(&bug.tool, tool)
                 && bug.id.as_deref().is_none_or(&has_id)
                 && bug.title.as_deref().is_none_or(has_title)
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::has_words;
+
+    #[test]
+    fn a_known_title_matches_whole_words_only() {
+        assert!(has_words("cannot select sdiv [ISel]", "Select  SDIV"));
+        assert!(!has_words("cannot select sdivrem", "cannot select sdiv"));
+        assert!(!has_words("unable to legalize G_FADD", "add"));
     }
 }

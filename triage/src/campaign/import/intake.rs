@@ -1,6 +1,6 @@
 //! Checks rows against each other and against the store, and turns them into records.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
 use nub_model::{Digest, Outcome};
@@ -20,7 +20,13 @@ pub struct Intake<'a> {
     cases: HashMap<Digest, (Case, String)>,
     runs: Vec<(Run, String)>,
     places: HashMap<RunKey, usize>,
+    /// By [`loosely`], how each tool is spelled, and where.
+    tools: HashMap<String, (String, String)>,
     summary: Summary,
+}
+
+fn loosely(tool: &str) -> String {
+    tool.trim_end_matches('.').to_lowercase()
 }
 
 impl<'a> Intake<'a> {
@@ -33,8 +39,11 @@ impl<'a> Intake<'a> {
                 .chain(dossier.runs.iter().filter_map(|read| read.run.seen.log.as_ref()))
                 .for_each(|blob| batch.reuse(blob));
         }
+        let tools = stored.dossiers.values().map(|dossier| &dossier.case.tool).collect::<BTreeSet<_>>();
+        let tools = tools.into_iter().map(|tool| (loosely(tool), (tool.clone(), "the store".to_owned()))).collect();
         Ok(Self {
             options,
+            tools,
             batch,
             stored,
             cases: HashMap::new(),
@@ -45,6 +54,7 @@ impl<'a> Intake<'a> {
     }
 
     pub fn add(&mut self, mut row: Row) -> Result<(), CampaignError> {
+        self.check_spelling(&row)?;
         let case = self.add_case(&row).map_err(|error| match error {
             CampaignError::Io { .. } => CampaignError::bad_input(&row.place, error),
             other => other,
@@ -83,6 +93,17 @@ impl<'a> Intake<'a> {
             }
         }
         Ok(())
+    }
+
+    /// A slip of the keyboard would make a second tool, and cut ribbons in two.
+    fn check_spelling(&mut self, row: &Row) -> Result<(), CampaignError> {
+        let (known, place) =
+            self.tools.entry(loosely(&row.tool)).or_insert_with(|| (row.tool.clone(), row.place.clone()));
+        if *known == row.tool {
+            return Ok(());
+        }
+        let problem = format!("the tool is `{}` here, but `{known}` in {place}; spell it one way", row.tool);
+        Err(CampaignError::bad_input(&row.place, problem))
     }
 
     fn read(&mut self, tool: &str, run: &Run) -> Result<Classification, CampaignError> {
