@@ -19,7 +19,7 @@ pub fn overview(overview: &Overview) -> String {
     }
     let mut sections: Vec<_> = overview.estimates.iter().map(|estimate| tool_section(overview, estimate)).collect();
     if overview.estimates.len() > 1 && overview.overlaps.iter().any(|overlap| spans_tools(&overlap.tools)) {
-        let rows = overview.overlaps.iter().map(|overlap| vec![overlap.cases.to_string(), overlap.tools.join(" ")]);
+        let rows = overview.overlaps.iter().map(|overlap| vec![overlap.cases.to_string(), by_tool(&overlap.tools)]);
         sections.push(format!("Programs that fail in exactly these tools\n{}", shortened(rows.collect())));
     }
     if !overview.unexpected_passes.is_empty() {
@@ -41,6 +41,15 @@ pub fn overview(overview: &Overview) -> String {
 
 fn spans_tools(labels: &[String]) -> bool {
     labels.iter().any(|label| label.split('@').next() != labels[0].split('@').next())
+}
+
+/// `clang@14,15 gcc@12`, for labels that come tool by tool.
+fn by_tool(labels: &[String]) -> String {
+    let labels: Vec<_> = labels.iter().filter_map(|label| label.split_once('@')).collect();
+    let tools = labels.chunk_by(|left, right| left.0 == right.0).map(|same| {
+        format!("{}@{}", same[0].0, same.iter().map(|(_, version)| *version).collect::<Vec<_>>().join(","))
+    });
+    tools.collect::<Vec<_>>().join(" ")
 }
 
 fn shortened(mut rows: Vec<Vec<String>>) -> String {

@@ -182,7 +182,8 @@ impl Display {
         let is_notable = outcome.is_failure() || outcome == Outcome::Infrastructure;
         if is_notable && announced.insert(format!("{} {title}", tool.name())) {
             self.bar.suspend(|| output::note(&format!("{} on {tool}: {outcome}: {title}", case.name)));
-        } else if let Some(gap) = read.run.seen.actual.as_ref().filter(|actual| actual.starts_with(nub_oracle::NOT_VALIDATED))
+        } else if let Some(gap) =
+            read.run.seen.actual.as_ref().filter(|actual| actual.starts_with(nub_oracle::NOT_VALIDATED))
             && announced.insert(tool.to_string())
         {
             self.bar.suspend(|| output::note(&format!("note: {} on {tool} is the first that is {gap}", case.name)));

@@ -66,6 +66,21 @@ fn a_case_belongs_to_each_crash_it_hits_and_a_changed_crash_is_no_fix() {
 }
 
 #[test]
+fn crashes_on_different_opcodes_are_ordered_by_their_cases() {
+    let folder = Folder::new();
+    let other = "LLVM ERROR: out of registers";
+    folder.import(&[
+        ("a", "1", 1, SDIV),
+        ("b", "1", 1, SDIV),
+        ("c", "1", 1, SDIV),
+        ("d", "2", 1, LOAD),
+        ("e", "2", 1, LOAD),
+        ("f", "1", 1, other),
+    ]);
+    assert_eq!(column(&folder.json("bugs")["bugs"], "cases"), ["3", "2", "1"]);
+}
+
+#[test]
 fn a_manifest_sets_expectations_and_known_bugs() {
     let folder = Folder::new();
     let table = format!(

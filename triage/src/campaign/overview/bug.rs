@@ -157,6 +157,7 @@ impl Describer<'_> {
                 id: member.id.clone(),
                 cluster: (member.cluster, self.sizes[member.cluster]),
                 generic: symptom.signature.generic,
+                subject: symptom.signature.subject.clone(),
                 ribbon: symptom.ribbon.clone(),
                 clues: symptom.clues.clone(),
             },
@@ -218,6 +219,14 @@ fn distinguishing_words(bug: &Bug, versions: usize) -> String {
     cause + &pass
 }
 
+/// Whether neither of two specific messages can be the other, reworded.
+fn are_apart(one: &Bug, other: &Bug) -> bool {
+    let differ = |left: &Option<String>, right: &Option<String>| left.is_some() && right.is_some() && left != right;
+    one.versions.iter().any(|version| other.versions.contains(version))
+        || differ(&one.pass, &other.pass)
+        || differ(&one.failures[0].inner.subject, &other.failures[0].inner.subject)
+}
+
 /// Puts first the bugs that are least likely to repeat one above them, and among those the commonest.
 pub fn rank(mut bugs: Vec<Bug>) -> Vec<Bug> {
     bugs.sort_by_key(|bug| (std::cmp::Reverse(bug.cases), bug.found_after));
@@ -250,7 +259,7 @@ pub fn rank(mut bugs: Vec<Bug>) -> Vec<Bug> {
                 overlap::<String>(&parts(one), &parts(other))
                     * if ribbons[left].conflicts(&ribbons[right]) { 0.5 } else { 0.9 }
             }
-            (false, false) if one.versions.iter().any(|version| other.versions.contains(version)) => 0.0,
+            (false, false) if are_apart(one, other) => 0.0,
             _ => 0.7 * overlap(&titles[left], &titles[right]),
         }
     };

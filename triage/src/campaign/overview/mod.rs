@@ -176,6 +176,8 @@ pub struct Provenance {
     /// The cluster that it was in before the user's decisions, and that cluster's number of failures.
     pub cluster: (usize, usize),
     pub generic: bool,
+    /// The opcode or node kind that its message names.
+    pub subject: Option<String>,
     /// Where the case fails in this way.
     pub ribbon: Ribbon,
     pub clues: Clues,
