@@ -19,6 +19,12 @@ pub enum DataModel {
     Lp64,
 }
 
+impl DataModel {
+    pub(crate) fn name(self) -> &'static str {
+        if self == Self::Ilp32 { "ilp32" } else { "lp64" }
+    }
+}
+
 impl std::str::FromStr for DataModel {
     type Err = &'static str;
 
@@ -29,6 +35,14 @@ impl std::str::FromStr for DataModel {
             _ => Err("expected ilp32 or lp64"),
         }
     }
+}
+
+/// The sign of `char` on a target: signed on x86, unsigned on Arm and RISC-V.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum PlainChar {
+    Signed,
+    Unsigned,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -53,6 +67,16 @@ impl Dialect {
         words.extend((model == Some(DataModel::Ilp32) && usize::BITS == 64).then(|| "-m32".into()));
         words.extend(flags::semantic(flags, &here));
         Self { flags: words, ..Self::default() }
+    }
+
+    /// The sign goes first, so that a flag that the user gave outranks it.
+    pub(crate) fn with_char(mut self, sign: Option<PlainChar>) -> Self {
+        match (sign, std::ffi::c_char::MIN == 0) {
+            (Some(PlainChar::Unsigned), false) => self.flags.insert(0, "-funsigned-char".into()),
+            (Some(PlainChar::Signed), true) => self.flags.insert(0, "-fsigned-char".into()),
+            _ => {}
+        }
+        self
     }
 
     pub(crate) fn is_32_bit(&self) -> bool {

@@ -228,9 +228,9 @@ impl Test for Pinned {
     fn establish(&mut self, original: &Program) -> Result<Result<Baseline, Refusal>, OracleError> {
         let flags = self.subject.flags();
         let mut notes = Vec::new();
-        let mut guarded = None;
+        let (mut guarded, mut incomparable) = (None, None);
         if self.subject.compares() {
-            notes = self.subject.prepare_to_compare(original)?;
+            incomparable = self.subject.prepare_to_compare(original)?;
             let guards = Guards::new(&self.sandbox, self.options.guards.clone());
             guarded = Some(match guards.learn(original, &self.subject.dialect(&flags)) {
                 Ok(learned) => Ok(learned),
@@ -241,7 +241,7 @@ impl Test for Pinned {
         self.timeouts = self.options.timeout.map_or_else(Vec::new, |timeout| vec![timeout; ALL_STEPS]);
         let expected = guarded.as_ref().and_then(|learned| learned.as_ref().ok()).map(|(behaviour, _)| behaviour);
         let run = self.run(original, &flags, expected)?;
-        let guards = match (self.objection(&run), guarded) {
+        let guards = match (self.objection(&run).or(incomparable), guarded) {
             (Some(_), Some(Err(unfit))) if run.outcome == Outcome::Pass => return Ok(Err(unfit)),
             (Some(refusal), _) => return Ok(Err(refusal)),
             (None, guarded) => guarded.and_then(Result::ok).map(|(_, guards)| guards).filter(|_| run.executed),

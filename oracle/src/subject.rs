@@ -11,6 +11,7 @@ use crate::dialect::Dialect;
 use crate::flags::Flag;
 use crate::guards::{Behaviour, Fault, Finding};
 use crate::process::Output;
+use crate::test::Refusal;
 
 /// Starts each line that nub adds to a log.
 const REMARK: &str = "nub: ";
@@ -120,9 +121,9 @@ pub trait Subject: Sync {
     /// Whether it can run the program and compare the result.
     fn compares(&self) -> bool;
 
-    /// Learns what [`Subject::dialect`] needs for comparing, and returns notes for the user.
-    fn prepare_to_compare(&mut self, _original: &Program) -> Result<Vec<String>, OracleError> {
-        Ok(Vec::new())
+    /// Learns what [`Subject::dialect`] needs for comparing, and says so if a wrong result would prove nothing.
+    fn prepare_to_compare(&mut self, _original: &Program) -> Result<Option<Refusal>, OracleError> {
+        Ok(None)
     }
 
     fn dialect(&self, flags: &[Flag]) -> Dialect;

@@ -18,7 +18,7 @@ fn project(source: &str, compare: &str, target: &str) -> Project {
     project.script("cross", CROSS_COMPILER).write("input.c", source).write(
         "nub.toml",
         format!(
-            "[tools.arm]\ndata_model = 'ilp32'\nretries = 0\nsteps = [
+            "[tools.arm]\ndata_model = 'ilp32'\nplain_char = 'unsigned'\nretries = 0\nsteps = [
                {{ name = 'build', run = './cross {{source}} {{exe}}' }},
                {{ name = 'run', run = '{{exe}}', compare = '{compare}', target = {{ {target} }} }},\n]"
         ),
@@ -65,6 +65,17 @@ fn the_target_can_print_but_cannot_touch_the_host() {
     // The changed status shows that the meddler ran.
     project.run(&check()).exits(3).says(r#"actual:   printed "\t\xc8" and exited with status 10"#);
     assert!(!created.exists() && precious.exists());
+}
+
+#[test]
+fn the_reference_has_the_targets_sign_of_char() {
+    let project = project("char all_ones = -1;\nint main(void) { return all_ones; }\n", "value", QEMU);
+    project.run(&check()).exits(0).says("(0xff)");
+    let profile = project.read("nub.toml");
+    project.write("nub.toml", profile.replace("'unsigned'", "'signed'"));
+    project.run("nub doctor --tool arm").exits(1).says("check `data_model` and `plain_char`");
+    project.write("nub.toml", profile.replace("plain_char = 'unsigned'", ""));
+    project.run(&check()).exits(1).says("needs `data_model` and `plain_char`");
 }
 
 #[test]

@@ -42,6 +42,16 @@ fn the_reference_takes_the_targets_type_sizes() {
 }
 
 #[test]
+fn a_target_whose_types_cannot_be_imitated_or_learned_is_refused() {
+    // The first status is what the probe gives where `int` has 16 bits.
+    for (status, message) in [(69, "int does not have 32 bits"), (0, "give them with --data-model")] {
+        let project = project_with(SHIFT);
+        project.script("emulator", &format!("exit {status}"));
+        project.run("nub reduce input.c --wrong-code --run ./emulator -- gcc input.c -o {exe}").exits(1).says(message);
+    }
+}
+
+#[test]
 fn a_missing_guard_stops_the_reduction_and_names_its_package() {
     let project = project_with(SHIFT);
     for program in ["gcc", "as", "ld", "sed"] {

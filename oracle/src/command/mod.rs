@@ -1,5 +1,6 @@
 //! A command as the user typed it, with no script around it.
 
+mod probe;
 mod surroundings;
 
 use std::ffi::{OsStr, OsString};
@@ -8,13 +9,13 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use bstr::ByteSlice;
-use nub_model::{Digest, Exit, OracleError, Outcome, Program, SourceFile};
+use nub_model::{Digest, Exit, OracleError, Outcome, Program};
 use nub_signatures::classify;
 
-use crate::dialect::{self, DataModel, Dialect, Language};
+use crate::dialect::{DataModel, Dialect, Language, PlainChar};
 use crate::error::Retry;
 use crate::flags::{self, Flag};
-use crate::guards::{Behaviour, OUTPUT_LIMIT};
+use crate::guards::OUTPUT_LIMIT;
 use crate::process::Invocation;
 use crate::sandbox::Sandbox;
 use crate::subject::{Conditions, Run, Subject};
@@ -24,9 +25,6 @@ use surroundings::Surroundings;
 
 pub const EXE: &str = "{exe}";
 const BUILT: &str = "./nub-built";
-/// Its exit status tells the sizes of `long` and `int`, and whether `char` is signed.
-const DATA_MODEL_PROBE: &str =
-    "int main(void) { return 64 + (sizeof(long) == 4) + 2 * ((char)-1 > 0) + 4 * (sizeof(int) != 4); }\n";
 
 #[derive(Clone, Debug, Default)]
 pub struct CommandOptions {
@@ -47,7 +45,7 @@ pub struct Command {
     groups: Vec<(Flag, bool)>,
     surroundings: Surroundings,
     options: CommandOptions,
-    char_is_unsigned: Option<bool>,
+    plain_char: Option<PlainChar>,
 }
 
 impl Command {
@@ -78,7 +76,7 @@ impl Command {
                 (group, is_droppable)
             });
         let groups = [(vec![name.clone()], false)].into_iter().chain(rest).collect();
-        Ok(Self { sandbox: sandbox.clone(), program, groups, surroundings, options, char_is_unsigned: None })
+        Ok(Self { sandbox: sandbox.clone(), program, groups, surroundings, options, plain_char: None })
     }
 
     fn run_once(&self, program: &Program, conditions: &Conditions) -> Result<Run, OracleError> {
@@ -148,37 +146,22 @@ impl Subject for Command {
         self.options.wrong_code
     }
 
-    /// A reference with other type sizes would differ for no fault of the tool's.
-    fn prepare_to_compare(&mut self, original: &Program) -> Result<Vec<String>, OracleError> {
-        let Some(first_source) = dialect::sources(original).next().filter(|_| self.options.data_model.is_none()) else {
-            return Ok(Vec::new());
+    fn prepare_to_compare(&mut self, original: &Program) -> Result<Option<Refusal>, OracleError> {
+        let types = probe::types(self, original)?;
+        self.plain_char = types.as_ref().map(|types| types.plain_char);
+        self.options.data_model = self.options.data_model.or(types.as_ref().and_then(|types| types.model));
+        let (reason, advice) = match types {
+            _ if self.options.data_model.is_some() => return Ok(None),
+            Some(_) => (
+                "the target's int does not have 32 bits and the reference's does, so results can differ for no fault",
+                "to go on anyway, give --data-model, and check the result for arithmetic that needs 32 bits",
+            ),
+            None => (
+                "the target's type sizes are unknown: the command could not build and run a `main` that reports them",
+                "give them with --data-model ilp32 or --data-model lp64",
+            ),
         };
-        let text =
-            |file: &SourceFile| if file == first_source { DATA_MODEL_PROBE } else { "typedef int nub_unused;\n" };
-        let probe =
-            Program { files: original.files.iter().map(|file| SourceFile::new(&file.path, text(file))).collect() };
-        let anything = Behaviour { exit: Exit::Code(0), output: Vec::new(), value: None, elapsed: Duration::ZERO };
-        let run = self.run(
-            &probe,
-            &Conditions {
-                flags: &self.flags(),
-                timeouts: &[],
-                expected: &|| Ok(Some(anything.clone())),
-                validates: false,
-            },
-        )?;
-        let note = match run.exit {
-            Exit::Code(answer @ 64..68) if run.executed => {
-                self.options.data_model = Some(if answer & 1 == 1 { DataModel::Ilp32 } else { DataModel::Lp64 });
-                self.char_is_unsigned = Some(answer & 2 == 2);
-                return Ok(Vec::new());
-            }
-            Exit::Code(68..72) if run.executed => {
-                "the target's int does not have 32 bits and the reference's does, so results may differ for no fault"
-            }
-            _ => "the target's type sizes could not be probed; give --data-model if they are not this machine's",
-        };
-        Ok(vec![note.to_owned()])
+        Ok(Some(Refusal { likely_causes: vec![advice.to_owned()], ..Refusal::certain(reason) }))
     }
 
     fn dialect(&self, flags: &[Flag]) -> Dialect {
@@ -190,10 +173,7 @@ impl Subject for Command {
             .filter_map(|group| shlex::bytes::split(group.get(1)?.as_bytes()));
         let inner: Vec<OsString> = texts.flatten().map(OsString::from_vec).collect();
         let all = [groups.clone(), flags::group(&inner, |_| true)].concat();
-        let mut dialect = Dialect::new(&all, &self.options.homes, self.options.data_model);
-        if let Some(unsigned) = self.char_is_unsigned.filter(|&unsigned| unsigned != (std::ffi::c_char::MIN == 0)) {
-            dialect.flags.push(if unsigned { "-funsigned-char" } else { "-fsigned-char" }.into());
-        }
+        let mut dialect = Dialect::new(&all, &self.options.homes, self.options.data_model).with_char(self.plain_char);
         let is_p4 = self.options.homes.iter().any(|home| home.extension().is_some_and(|ending| ending == "p4"));
         dialect.flags.extend(is_p4.then(|| crate::p4include::flag(&self.program)).flatten());
         Dialect { companions: self.companions(&groups), ..dialect }

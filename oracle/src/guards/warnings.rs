@@ -16,7 +16,7 @@ const DOUBTFUL: &str = "conditional-uninitialized array-bounds array-bounds-poin
     compare-distinct-pointer-types incompatible-pointer-types-discards-qualifiers strict-prototypes main \
     deprecated-non-prototype cast-function-type excess-initializers zero-length-array gnu-empty-struct \
     gnu-empty-initializer multichar format-extra-args format-zero-length format-security string-compare \
-    undefined-internal undefined-inline";
+    undefined-internal undefined-inline cast-qual";
 
 /// With `strict`, doubtful warnings are errors too.
 pub(super) fn flags(strict: bool, waived: &BTreeSet<String>) -> Vec<String> {

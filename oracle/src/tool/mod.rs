@@ -32,14 +32,14 @@ use crate::subject::{Conditions, Run, Subject, examine};
 use crate::{p4include, programs};
 use profile::Version;
 
-/// Its result needs more than 8 bits, and it has a loop and a memory.
+/// Its result needs more than 8 bits, and it has a loop and a memory. It also shows a profile with the wrong types.
 const KNOWN_GOOD: &str = "\
 unsigned table[4] = {3, 5, 7, 11};
 int TOP(void) {
   unsigned product = 1;
   for (int i = 0; i < 4; i++)
     product *= table[i];
-  return (int)product;
+  return (int)product + (sizeof(long) == 4) * 0x10000 + ((char)-1 > 0) * 0x100000;
 }
 ";
 
@@ -129,11 +129,12 @@ impl Tool {
 
     /// Changes when a binary, or a part of the profile that bears on results, does.
     pub fn fingerprint(&self) -> Digest {
-        let Profile { variables, environment, flags, data_model, top, files, steps, signature, .. } = self.profile();
+        let Profile { variables, environment, flags, data_model, plain_char, top, files, steps, signature, .. } = self.profile();
         let solver = self.validates().then(|| programs::find(nub_validate::SOLVER)).flatten();
         let paths = self.programs().into_iter().filter_map(|(_, path)| path).chain(solver);
         let stamps: Vec<String> = paths.map(|path| programs::stamp(&path)).collect();
-        let parts = (&self.version, variables, environment, flags, data_model, top, files, steps, signature, stamps);
+        let types = (data_model, plain_char);
+        let parts = (&self.version, variables, environment, flags, types, top, files, steps, signature, stamps);
         Digest::of(format!("{parts:?}").as_bytes())
     }
 
@@ -230,7 +231,7 @@ impl Subject for ToolSubject {
     fn dialect(&self, flags: &[Flag]) -> Dialect {
         let model = self.options.data_model.or(self.tool.profile().data_model);
         let prints = self.tool.profile().steps.iter().any(|step| step.compare == Some(Comparison::Output));
-        let mut dialect = Dialect::new(flags, &self.options.homes, model);
+        let mut dialect = Dialect::new(flags, &self.options.homes, model).with_char(self.tool.profile().plain_char);
         if self.tool.validates() {
             dialect.flags.extend(self.tool.programs().into_iter().find_map(|(_, path)| p4include::flag(&path?)));
         }
@@ -249,6 +250,7 @@ impl Subject for ToolSubject {
         words.extend(self.options.homes.iter().map(Into::into));
         words.extend(["--tool".into(), self.tool.to_string().into()]);
         words.extend(self.options.top.iter().flat_map(|top| ["--top".into(), top.0.clone().into()]));
+        words.extend(self.options.data_model.iter().flat_map(|model| ["--data-model".into(), model.name().into()]));
         match flags {
             [] if self.tool.default_flags().is_empty() => {}
             [] => words.push("--no-flags".into()),

@@ -9,7 +9,7 @@ use serde::{Deserialize, Deserializer, de::Error as _};
 
 use super::target::Target;
 use super::template;
-use crate::dialect::DataModel;
+use crate::dialect::{DataModel, PlainChar};
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -36,6 +36,7 @@ pub struct Profile {
     /// For a case that has no flags of its own.
     pub(super) flags: Option<Words>,
     pub(super) data_model: Option<DataModel>,
+    pub(super) plain_char: Option<PlainChar>,
     pub(super) top: Option<Identifier>,
     /// How many runs may go at once.
     #[serde(alias = "licenses")]
@@ -220,6 +221,7 @@ impl Profile {
             environment: merged(base.environment, self.environment),
             flags: self.flags.or(base.flags),
             data_model: self.data_model.or(base.data_model),
+            plain_char: self.plain_char.or(base.plain_char),
             top: self.top.or(base.top),
             licences: self.licences.or(base.licences),
             retries: self.retries.or(base.retries),
@@ -256,6 +258,11 @@ impl Profile {
         }
         if let Some(target) = &step.target {
             target.check(step)?;
+            if self.data_model.is_none() || self.plain_char.is_none() {
+                return Err("has a `target`, so the tool needs `data_model` and `plain_char` for the reference; \
+                            32-bit Arm and RISC-V have \"ilp32\" and \"unsigned\""
+                    .to_owned());
+            }
         } else if step.value.as_ref().is_some_and(has_group) != (step.compare == Some(Comparison::Value)) {
             return Err(
                 "needs both `compare = \"value\"` and a `value` with a group named `hex` or `decimal`".to_owned()
