@@ -84,7 +84,8 @@ fn try_tool(tool: &Tool, sandbox: &Sandbox) -> Result<Row, OracleError> {
         text += &format!("\n{}", terminal::excerpt(&run.log, 10));
     }
     if run.outcome == Outcome::Mismatch {
-        text += "\nhint: the result depends on the size of long and the sign of char; check `data_model` and `plain_char`";
+        text +=
+            "\nhint: the result depends on the size of long and the sign of char; check `data_model` and `plain_char`";
     }
     Ok(Row { name: tool.to_string(), text, works, details: check::run_as_json(&run) })
 }

@@ -41,6 +41,6 @@ pub use script::{Script, ScriptOptions, ScriptSource};
 pub use subject::{Conditions, Run, Subject, examine, remarks};
 pub use test::{Baseline, OtherFailure, Refusal, Test};
 pub use tool::{
-    Comparison, FILE_NAME as PROFILE_FILE, Identifier, NOT_VALIDATED, NotInstalled, Profile, ProfileError, RandomDirectives, Recipe,
-    RecipeStep, Tool, ToolOptions, ToolSubject, Toolbox, Words,
+    Comparison, FILE_NAME as PROFILE_FILE, Identifier, NOT_VALIDATED, NotInstalled, Profile, ProfileError,
+    RandomDirectives, Recipe, RecipeStep, Tool, ToolOptions, ToolSubject, Toolbox, Words,
 };

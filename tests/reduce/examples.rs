@@ -23,5 +23,5 @@ fn wrong_code() {
 
 #[test]
 fn embedded() {
-    run("embedded", "").says("pass, with the right result (0x483)");
+    run("embedded", "").says("pass, with the right result (0x110483)");
 }

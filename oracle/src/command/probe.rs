@@ -25,7 +25,8 @@ pub(super) fn types(subject: &dyn Subject, original: &Program) -> Result<Option<
     let probe = Program { files: original.files.iter().map(|file| SourceFile::new(&file.path, text(file))).collect() };
     let anything = Behaviour { exit: Exit::Code(0), output: Vec::new(), value: None, elapsed: Duration::ZERO };
     let expected = &|| Ok(Some(anything.clone()));
-    let run = subject.run(&probe, &Conditions { flags: &subject.flags(), timeouts: &[], expected, validates: false })?;
+    let run =
+        subject.run(&probe, &Conditions { flags: &subject.flags(), timeouts: &[], expected, validates: false })?;
     Ok(match run.exit {
         Exit::Code(answer @ 64..72) if run.executed => Some(Types {
             model: (answer & 4 == 0).then_some(if answer & 1 == 1 { DataModel::Ilp32 } else { DataModel::Lp64 }),

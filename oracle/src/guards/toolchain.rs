@@ -97,7 +97,7 @@ impl Probe<'_> {
         let words: Vec<&Path> = [compiler].into_iter().chain(arguments).collect();
         Ok(folder.run(&folder.invocation(words, PROBE_TIMEOUT))?.succeeded()
             && folder
-                .run(&super::sanitized(
+                .run(&super::bench::sanitized(
                     folder.invocation([self.launcher, &["./probe"]].concat(), PROBE_TIMEOUT),
                     false,
                 ))?

@@ -21,8 +21,8 @@ use nub_signatures::Classifier;
 
 pub use profile::{Comparison, Identifier, Profile, RandomDirectives, Words};
 pub use recipe::{Recipe, RecipeStep};
-pub use validation::NOT_VALIDATED;
 pub use toolbox::{FILE_NAME, ProfileError, Toolbox};
+pub use validation::NOT_VALIDATED;
 
 use crate::dialect::{DataModel, Dialect};
 use crate::flags::{self, Flag};
@@ -129,7 +129,8 @@ impl Tool {
 
     /// Changes when a binary, or a part of the profile that bears on results, does.
     pub fn fingerprint(&self) -> Digest {
-        let Profile { variables, environment, flags, data_model, plain_char, top, files, steps, signature, .. } = self.profile();
+        let Profile { variables, environment, flags, data_model, plain_char, top, files, steps, signature, .. } =
+            self.profile();
         let solver = self.validates().then(|| programs::find(nub_validate::SOLVER)).flatten();
         let paths = self.programs().into_iter().filter_map(|(_, path)| path).chain(solver);
         let stamps: Vec<String> = paths.map(|path| programs::stamp(&path)).collect();

@@ -73,7 +73,8 @@ impl Tool {
             value: pattern(&step.value),
             is_remote: step.target.is_some(),
         };
-        let for_reference = dialect::Dialect::new(&flags, &[], self.profile().data_model).with_char(self.profile().plain_char).flags;
+        let for_reference =
+            dialect::Dialect::new(&flags, &[], self.profile().data_model).with_char(self.profile().plain_char).flags;
         Recipe {
             program: stage.program(true).map(text),
             files: stage.files(),

@@ -3,6 +3,7 @@
 mod budget;
 mod flaky;
 mod in_place;
+mod progress;
 mod questions;
 mod search;
 mod start;

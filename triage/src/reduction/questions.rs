@@ -43,6 +43,10 @@ pub(super) struct Questions<'a> {
     pub(super) witness: Mutex<Program>,
 }
 
+pub(super) fn fails(answer: Result<Answer, OracleError>) -> Result<bool, OracleError> {
+    Ok(answer?.verdict == Verdict::Interesting)
+}
+
 /// Tells whether an answer shows the failure, and if so leaves its log in `log`.
 pub(super) fn keeping_log(log: &mut Vec<u8>) -> impl FnOnce(Answer) -> bool {
     move |answer| {

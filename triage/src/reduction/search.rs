@@ -4,14 +4,15 @@ use std::collections::BTreeMap;
 use std::sync::Mutex;
 use std::sync::atomic::Ordering::Relaxed;
 
-use nub_model::{Answer, Oracle, OracleError, Program, Runner, SourceFile, Step, Verdict};
+use nub_model::{Oracle, OracleError, Program, Runner, SourceFile, Verdict};
 use nub_oracle::flags::Flag;
 use nub_oracle::{Refusal, Test, interrupt};
-use nub_reducers::{Ending, Execution, Observer, PassTally, Settings};
+use nub_reducers::{Ending, Execution, Settings};
 use nub_store::reduction::{SessionState, Trace, Verdicts};
 
 use super::in_place::Disk;
-use super::questions::{Questions, keeping_log};
+use super::progress::{Follower, Progress, Stop};
+use super::questions::{Questions, fails, keeping_log};
 use super::start::Start;
 use super::{Budget, Counts, Error, Event, Options, Repetition, Summary, Tally};
 
@@ -19,8 +20,6 @@ use super::{Budget, Counts, Error, Event, Options, Repetition, Summary, Tally};
 /// unnoticed once in 1,400 reductions.
 const CHECKS: u32 = 5;
 const FEWEST_FINAL_CHECKS: u32 = 2;
-/// The first win after this many runs is repeated, and again after four times as many, and so on.
-const FIRST_AUDIT: u64 = 16;
 /// A flaky test misses some wins, so the search is repeated until this many in a row gain nothing.
 const FRUITLESS_FLAKY_SEARCHES: u32 = 2;
 
@@ -109,29 +108,6 @@ struct Search<'a> {
     search_start: usize,
     /// The best program's log and, for a flaky test, how often it failed.
     confirmation: Option<(Vec<u8>, Option<Tally>)>,
-}
-
-struct Progress<'a> {
-    trace: Trace,
-    best: Program,
-    disk: Option<&'a mut Disk>,
-    watch: &'a mut dyn FnMut(Event),
-    audits: u32,
-    rounds: u64,
-    passes: BTreeMap<&'static str, PassTally>,
-}
-
-/// Why the engine came back.
-enum Stop {
-    Ended(Ending),
-    /// It did not retrace the recorded steps, because the settings changed.
-    LeftTheTrace,
-    /// A win did not repeat.
-    Doubt,
-}
-
-fn fails(answer: Result<Answer, OracleError>) -> Result<bool, OracleError> {
-    Ok(answer?.verdict == Verdict::Interesting)
 }
 
 impl Search<'_> {
@@ -325,79 +301,6 @@ impl Search<'_> {
             }
             Ok(still_fails)
         })?;
-        Ok(())
-    }
-}
-
-impl Progress<'_> {
-    fn trying(&mut self, pass: &str, questions: &Questions) {
-        (self.watch)(Event::Trying { pass, counts: questions.counts() });
-    }
-
-    fn add_tallies(&mut self, reduction: &nub_reducers::Reduction) {
-        self.rounds += reduction.rounds;
-        for (pass, added) in &reduction.passes {
-            let total = self.passes.entry(pass).or_default();
-            total.runs += added.runs;
-            total.wins += added.wins;
-            total.gated += added.gated;
-            total.tokens_removed += added.tokens_removed;
-        }
-    }
-}
-
-/// Follows one run of the engine. It ends that run by answering [`OracleError::BudgetSpent`].
-struct Follower<'a, 'b> {
-    questions: &'a Questions<'b>,
-    progress: &'a mut Progress<'b>,
-    /// How many steps of the trace the engine has made. Below the trace's length it is catching up.
-    position: usize,
-    audits_wins: bool,
-    small_enough: Option<f64>,
-    stop: Option<Stop>,
-}
-
-impl Follower<'_, '_> {
-    fn end(&mut self, stop: Stop) -> Result<(), OracleError> {
-        self.stop = Some(stop);
-        Err(OracleError::BudgetSpent)
-    }
-}
-
-impl Observer for Follower<'_, '_> {
-    fn trying(&mut self, pass: &str) {
-        self.questions.test.start_round();
-        self.progress.trying(pass, self.questions);
-    }
-
-    fn improved(&mut self, step: &Step, program: &Program) -> Result<(), OracleError> {
-        let progress = &mut *self.progress;
-        self.position += 1;
-        if let Some(recorded) = progress.trace.steps.get(self.position - 1) {
-            if recorded.result != step.result {
-                return self.end(Stop::LeftTheTrace);
-            }
-            self.questions.cache_only.store(self.position < progress.trace.steps.len(), Relaxed);
-            return Ok(());
-        }
-        if self.audits_wins && self.questions.counts().runs >= FIRST_AUDIT << (2 * progress.audits) {
-            progress.audits += 1;
-            match fails(self.questions.ask(program, None)) {
-                Ok(true) | Err(OracleError::BudgetSpent) => {}
-                Ok(false) => return self.end(Stop::Doubt),
-                Err(error) => return Err(error),
-            }
-        }
-        if let Some(disk) = &mut progress.disk {
-            disk.advance(step, program).map_err(|error| OracleError::Infrastructure(error.into()))?;
-        }
-        progress.trace.steps.push(step.clone());
-        progress.best = program.clone();
-        *self.questions.witness.lock().unwrap() = program.clone();
-        (progress.watch)(Event::Improved { step, program, counts: self.questions.counts() });
-        if self.small_enough.is_some_and(|bytes| program.byte_count() as f64 <= bytes) {
-            return self.end(Stop::Ended(Ending::Finished));
-        }
         Ok(())
     }
 }
