@@ -31,6 +31,9 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, global: &crate::Global) -> anyhow::Result<ExitCode> {
+    if arguments.trace.is_dir() {
+        bail!(Usage(format!("{} is a folder; name a trace.jsonl file", arguments.trace.display())));
+    }
     let mut trace = Trace::read(&arguments.trace)?;
     if arguments.step > Some(trace.steps.len()) {
         bail!(Usage(format!("the trace has only {} steps", trace.steps.len())));

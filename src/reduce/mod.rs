@@ -158,12 +158,10 @@ impl Arguments {
     fn script_and_paths(&self) -> Result<(Option<ScriptSource>, &[PathBuf]), Usage> {
         match (self.test.are_given()?, self.compatibility.inline_script(), &self.paths[..]) {
             (true, None, paths @ [_, ..]) => Ok((None, paths)),
-            (false, Some(source), paths @ [_, ..]) => Ok((Some(source), paths)),
-            (false, None, [_, rest @ ..])
-                if rest.iter().any(|word| !word.exists() && programs::find(word).is_some()) =>
-            {
+            (false, _, [_, rest @ ..]) if rest.iter().any(|word| !word.exists() && programs::find(word).is_some()) => {
                 Err(Usage("a command needs `--` before it: nub reduce FILE -- COMMAND...".to_owned()))
             }
+            (false, Some(source), paths @ [_, ..]) => Ok((Some(source), paths)),
             (false, None, [test, paths @ ..]) if !paths.is_empty() => {
                 Ok((Some(ScriptSource::File(test.clone())), paths))
             }

@@ -105,6 +105,8 @@ fn a_command_that_does_not_fail_or_exist_is_refused() {
     project.write("input.c", SUM);
     project.run("nub reduce --retries 0 input.c -- gcc -c input.c").exits(1).says("does not fail").says("--wrong-code");
     project.run("nub reduce input.c -- absent-cc input.c").exits(1).says("`absent-cc` is not an installed program");
+    project.run("nub reduce input.c -- 'gcc -c input.c'").exits(1).says("leave out the quotes");
+    project.run("nub reduce input.c -- LANG=C gcc input.c").exits(1).says("put `env` before");
     project.run("nub reduce input.c -- gcc --bogus-flag input.c").exits(1).says("accepts an empty file");
     assert_eq!(project.read("input.c"), SUM);
 }

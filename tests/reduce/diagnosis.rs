@@ -69,6 +69,7 @@ fn bad_arguments_are_usage_errors_and_bad_files_are_named() {
     }
     project.run("nub reduce input.txt --wrong-code -- cc input.txt").exits(2).says("{exe}");
     project.run("nub reduce input.txt gcc input.txt").exits(2).says("needs `--`");
+    project.run("nub reduce input.txt gcc -c input.txt").exits(2).says("needs `--`");
     project.run("nub reduce test.sh absent.c").exits(1).says("cannot read absent.c");
     std::fs::File::create(project.path("huge.c")).unwrap().set_len(1 << 32).unwrap();
     project.run("nub reduce test.sh huge.c").exits(1).says("over the limit");

@@ -152,4 +152,6 @@ fn doctor_tries_what_is_installed() {
     };
     assert!(works("vitis-hls") && works("gcc") && !works("catapult"), "{answer:#}");
     run(&project, "truncate", "nub doctor --tool vitis-hls").exits(1).says("mismatch");
+    let mut unset = project.command("nub doctor --tool legup");
+    finish(unset.env_remove("LEGUP_EXAMPLES")).exits(1).says("${LEGUP_EXAMPLES}/Makefile.common");
 }

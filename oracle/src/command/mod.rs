@@ -56,10 +56,6 @@ impl Command {
         mut options: CommandOptions,
     ) -> Result<Self, Refusal> {
         let (name, arguments) = words.split_first().ok_or_else(|| Refusal::certain("the command is empty"))?;
-        let find = |name: &OsString| {
-            programs::find(name)
-                .ok_or_else(|| Refusal::certain(format!("`{}` is not an installed program", name.display())))
-        };
         let program = find(name)?;
         if let Some(emulator) = options.runner.first_mut().filter(|word| *word != EXE) {
             *emulator = find(emulator)?.into();
@@ -127,6 +123,18 @@ impl Command {
         };
         groups.iter().filter_map(companion).collect()
     }
+}
+
+fn find(name: &OsStr) -> Result<PathBuf, Refusal> {
+    programs::find(name).ok_or_else(|| {
+        let cause = match name.as_bytes() {
+            text if text.contains(&b' ') => Some("no shell reads the command; leave out the quotes, or use `sh -c`"),
+            text if text.contains(&b'=') => Some("no shell reads the command; put `env` before a variable"),
+            _ => None,
+        };
+        let likely_causes = cause.map(str::to_owned).into_iter().collect();
+        Refusal { likely_causes, ..Refusal::certain(format!("`{}` is not an installed program", name.display())) }
+    })
 }
 
 fn mentions_exe(word: impl AsRef<OsStr>) -> bool {

@@ -60,14 +60,9 @@ impl<'a> Stage<'a> {
 
     /// The case's files, then the generated ones.
     pub(super) fn files(&self) -> Vec<SourceFile> {
-        let spell_variables = |text: Vec<u8>| {
-            let pieces = text.split(|byte| self.is_portable && char::from(*byte) == Recipe::VARIABLE).enumerate();
-            pieces
-                .flat_map(|(index, piece)| if index % 2 == 1 { [b"${", piece, b"}"].concat() } else { piece.to_vec() })
-                .collect::<Vec<_>>()
-        };
+        let spelled = |text: Vec<u8>| if self.is_portable { spell_variables(&text) } else { text };
         let files = self.tool.profile().files.iter();
-        let generated = files.map(|(name, text)| SourceFile::new(&name.0, spell_variables(self.fill(text, true))));
+        let generated = files.map(|(name, text)| SourceFile::new(&name.0, spelled(self.fill(text, true))));
         self.headers.iter().chain(&self.files).cloned().chain(generated).collect()
     }
 
@@ -139,8 +134,11 @@ impl<'a> Stage<'a> {
     }
 
     pub(super) fn lacking_files(&self) -> impl Iterator<Item = String> {
-        let paths = self.tool.profile().needs.iter().flatten().map(|path| OsString::from_vec(self.fill(path, false)));
-        paths.filter(|path| !self.beside_profile(path).exists()).map(|path| path.to_string_lossy().into_owned())
+        let paths = self.tool.profile().needs.iter().flatten();
+        let lacking = paths.filter(|path| !self.beside_profile(OsString::from_vec(self.fill(path, false))).exists());
+        // The path is shown with the names of its environment variables, one of which may be unset.
+        let unfilled = Self { is_portable: true, ..Self::bare(self.tool) };
+        lacking.map(move |path| String::from_utf8_lossy(&spell_variables(&unfilled.fill(path, false))).into_owned())
     }
 
     pub(super) fn program(&self, is_located: bool) -> Option<OsString> {
@@ -183,6 +181,12 @@ impl<'a> Stage<'a> {
         let variable = self.tool.version.variables.get(name).or(self.tool.profile().variables.get(name));
         fixed(name).or_else(|| Some(template::fill(variable?, fixed)))
     }
+}
+
+/// Writes the variables of a portable text as `${NAME}`.
+fn spell_variables(text: &[u8]) -> Vec<u8> {
+    let pieces = text.split(|byte| char::from(*byte) == Recipe::VARIABLE).enumerate();
+    pieces.flat_map(|(index, piece)| if index % 2 == 1 { [b"${", piece, b"}"].concat() } else { piece.to_vec() }).collect()
 }
 
 fn has_ending(path: &Path, endings: &[&str]) -> bool {
