@@ -6,7 +6,7 @@
 use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::os::unix::fs::DirEntryExt;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock, Mutex};
 use std::time::{Duration, Instant};
 
 use bstr::ByteSlice;
@@ -15,6 +15,7 @@ use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 /// Processes that ran before nub started any. The inode tells a reused process id apart.
 static ELDERS: LazyLock<HashSet<(i32, u64)>> = LazyLock::new(|| list_processes().collect());
 
+pub(super) const MEMORY_CHECK_INTERVAL: Duration = Duration::from_millis(50);
 /// How long a process that cannot take signals, say on a dead network disk, may hold nub up.
 const KILL_PATIENCE: Duration = Duration::from_secs(2);
 
@@ -28,12 +29,25 @@ fn list_processes() -> impl Iterator<Item = (i32, u64)> {
     entries.filter_map(|entry| Some((entry.file_name().to_str()?.parse().ok()?, entry.ino())))
 }
 
+fn young_processes() -> Vec<Status> {
+    list_processes().filter(|process| !ELDERS.contains(process)).filter_map(|(id, _)| Status::of(id)).collect()
+}
+
+/// All running tests share one reading, or the cost of watching them would grow with the square of their number.
+fn recent_young_processes() -> Arc<[Status]> {
+    static LATEST: Mutex<Option<(Instant, Arc<[Status]>)>> = Mutex::new(None);
+    let mut latest = LATEST.lock().unwrap();
+    latest.take_if(|(when, _)| when.elapsed() >= MEMORY_CHECK_INTERVAL);
+    latest.get_or_insert_with(|| (Instant::now(), young_processes().into())).1.clone()
+}
+
 struct Status {
     id: i32,
     parent: i32,
     group: i32,
     started: u64,
     resident_pages: u64,
+    environment: Vec<u8>,
 }
 
 impl Status {
@@ -48,6 +62,7 @@ impl Status {
             group: fields.get(2)?.parse().ok()?,
             started: fields.get(19)?.parse().ok()?,
             resident_pages: fields.get(21)?.parse().ok()?,
+            environment: fs::read(format!("/proc/{id}/environ")).unwrap_or_default(),
         })
     }
 }
@@ -65,12 +80,10 @@ impl Family {
         Self { leader, marker, known: HashMap::new() }
     }
 
-    fn living(&mut self) -> Vec<Status> {
-        let young = list_processes().filter(|process| !ELDERS.contains(process));
-        let mut others: Vec<Status> = young.filter_map(|(id, _)| Status::of(id)).collect();
-        let mut members: Vec<Status> = others.extract_if(.., |process| self.claims(process)).collect();
+    fn members_among<'a>(&mut self, processes: &'a [Status]) -> Vec<&'a Status> {
+        let (mut members, mut others): (Vec<_>, Vec<_>) = processes.iter().partition(|process| self.claims(process));
         let mut next = 0;
-        while let Some(&Status { id, .. }) = members.get(next) {
+        while let Some(&&Status { id, .. }) = members.get(next) {
             members.extend(others.extract_if(.., |process| process.parent == id));
             next += 1;
         }
@@ -81,16 +94,18 @@ impl Family {
     fn claims(&self, process: &Status) -> bool {
         process.group == self.leader.as_raw_nonzero().get()
             || self.known.get(&process.id) == Some(&process.started)
-            || fs::read(format!("/proc/{}/environ", process.id)).is_ok_and(|text| text.contains_str(&self.marker))
+            || process.environment.contains_str(&self.marker)
     }
 
     pub(super) fn resident_bytes(&mut self) -> u64 {
-        self.living().iter().map(|member| member.resident_pages).sum::<u64>() * rustix::param::page_size() as u64
+        let pages: u64 = self.members_among(&recent_young_processes()).iter().map(|member| member.resident_pages).sum();
+        pages * rustix::param::page_size() as u64
     }
 
     /// Whether anyone was left to get the signal.
     fn signal(&mut self, signal: Signal) -> bool {
-        let members = self.living();
+        let processes = young_processes();
+        let members = self.members_among(&processes);
         // A member may end at any moment, so failures mean nothing here.
         let _ = kill_process_group(self.leader, signal);
         for id in members.iter().filter_map(|member| Pid::from_raw(member.id)) {
@@ -105,7 +120,7 @@ impl Family {
         if !self.signal(if grace.is_zero() { Signal::KILL } else { Signal::TERM }) {
             return;
         }
-        while start.elapsed() < grace && !self.living().is_empty() {
+        while start.elapsed() < grace && !self.members_among(&young_processes()).is_empty() {
             std::thread::sleep(Duration::from_millis(2));
         }
         while self.signal(Signal::KILL) && start.elapsed() < grace + KILL_PATIENCE {

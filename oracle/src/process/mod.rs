@@ -18,12 +18,11 @@ use rustix::process::{Pid, WaitId, WaitIdOptions, waitid};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use capture::Capture;
-use family::Family;
+use family::{Family, MEMORY_CHECK_INTERVAL};
 
 use crate::error::infrastructure;
 
 const TICK: Duration = Duration::from_millis(20);
-const MEMORY_CHECK_INTERVAL: Duration = Duration::from_millis(50);
 const GRACE: Duration = Duration::from_secs(1);
 /// A longer gap between two polls means that nub or the machine was suspended, which is not the command's time.
 const LONGEST_COUNTED_GAP: Duration = Duration::from_secs(2);

@@ -186,7 +186,9 @@ impl<'a> Stage<'a> {
 /// Writes the variables of a portable text as `${NAME}`.
 fn spell_variables(text: &[u8]) -> Vec<u8> {
     let pieces = text.split(|byte| char::from(*byte) == Recipe::VARIABLE).enumerate();
-    pieces.flat_map(|(index, piece)| if index % 2 == 1 { [b"${", piece, b"}"].concat() } else { piece.to_vec() }).collect()
+    pieces
+        .flat_map(|(index, piece)| if index % 2 == 1 { [b"${", piece, b"}"].concat() } else { piece.to_vec() })
+        .collect()
 }
 
 fn has_ending(path: &Path, endings: &[&str]) -> bool {
