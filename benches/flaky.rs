@@ -4,6 +4,7 @@ mod trials;
 
 use nub_model::Program;
 use nub_reducers::count_tokens;
+use rayon::prelude::*;
 use trials::Simulated;
 
 const TRIALS: u64 = 100;
@@ -18,9 +19,12 @@ fn main() {
 
     for (name, shows, false_yes) in [("2% false yes", 1.0, 0.02), ("shows 30%", 0.3, 0.0), ("both", 0.3, 0.02)] {
         let (mut truly_failing, mut small, mut largest, mut runs) = (0, 0, 0, Vec::new());
-        for seed in 0..TRIALS {
+        let trial = |seed| {
             let mut test = Simulated::new(NEEDS, shows, false_yes, seed);
-            let Ok(summary) = test.reduce(&original, 1).inspect_err(|error| println!("  seed {seed}: {error}")) else {
+            (seed, test.reduce(&original, 1), test)
+        };
+        for (seed, result, test) in (0..TRIALS).into_par_iter().map(trial).collect::<Vec<_>>() {
+            let Ok(summary) = result.inspect_err(|error| println!("  seed {seed}: {error}")) else {
                 continue;
             };
             let tokens = count_tokens(&summary.program);
