@@ -21,6 +21,7 @@ from pathlib import Path
 
 EXPLAINED = tomllib.loads((Path(__file__).parent / "differences.toml").read_text())
 NOT_COMPILED = "not compiled"
+TOTALLED = ("pairs", "packets", "compared_digits", "undefined_digits")
 
 
 def arguments() -> argparse.Namespace:
@@ -78,16 +79,20 @@ def main() -> None:
     if args.measure != "passes" and args.p4_include is None:
         sys.exit(f"{args.measure} needs --p4-include")
     counts: Counter[str] = Counter()
+    totals: Counter[str] = Counter()
     times: list[float] = []
     with tempfile.TemporaryDirectory() as scratch:
         for program, words in questions(args, Path(scratch)):
             start = cpu_seconds()
-            word, detail = describe(program.stem, ask(args.nub, "validate", program, *words))
+            answer = ask(args.nub, "validate", program, *words)
+            word, detail = describe(program.stem, answer)
+            totals.update({key: int(str(answer[key])) for key in TOTALLED if key in answer})
             counts[word] += 1
             if word != NOT_COMPILED:
                 times.append(cpu_seconds() - start)
             print(f"{program.stem}: {word}, {cpu_seconds() - start:.2f} s  {detail}".rstrip(), flush=True)
-    print(", ".join(f"{count} {word}" for word, count in counts.most_common()))
+    for counter in (counts, totals):
+        print(", ".join(f"{count} {word}" for word, count in counter.most_common()))
     print(f"CPU seconds with all child processes: median {statistics.median(times):.2f}, most {max(times):.1f}")
 
 

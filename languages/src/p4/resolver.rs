@@ -23,8 +23,9 @@ pub(super) struct Resolver<'a> {
 
 pub(super) fn resolve(mut unit: Unit) -> Unit {
     let mut resolver = Resolver::default();
-    resolver.scoped(|resolver| unit.programs().flat_map(Node::children).for_each(|item| resolver.visit(item)));
+    // Syntax errors come first, since they cause other faults.
     unit.all(Kind::Unparsed).for_each(|node| resolver.require(false, node, UNPARSED));
+    resolver.scoped(|resolver| unit.programs().flat_map(Node::children).for_each(|item| resolver.visit(item)));
     let Resolver { faults, uses, followers, leaders, .. } = resolver;
     (unit.faults, unit.uses, unit.followers, unit.leaders) = (faults, uses, followers, leaders);
     unit
