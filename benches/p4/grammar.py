@@ -17,7 +17,7 @@ OTHER_DIRECTIVE = re.compile(rb"^[ \t]*#(?![ \t]*include\b)", re.MULTILINE)
 
 def arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("samples", type=Path, help="a folder of P4 programs")
+    parser.add_argument("samples", type=Path, help="a folder of P4 programs, apart from those in folders named include")
     parser.add_argument("--nub", type=Path, required=True)
     parser.add_argument("--p4-include", type=Path, required=True)
     return parser.parse_args()
@@ -35,7 +35,7 @@ def main() -> None:
     counts: Counter[str] = Counter()
     with tempfile.TemporaryDirectory() as scratch:
         whole = Path(scratch, "whole.p4")
-        for sample in sorted(args.samples.glob("*.p4")):
+        for sample in sorted(path for path in args.samples.rglob("*.p4") if "include" not in path.parent.parts):
             cpp = ["cc", "-E", "-P", "-undef", "-nostdinc", "-x", "assembler-with-cpp", *flags, sample, "-o", whole]
             if subprocess.run([str(word) for word in cpp], capture_output=True, check=False).returncode != 0:
                 counts["cannot be preprocessed"] += 1

@@ -72,9 +72,15 @@ fn a_run_that_cannot_be_validated_passes_and_says_so() {
 #[test]
 fn a_rejection_shrinks_while_another_version_accepts_it() {
     let folder = workshop();
-    folder.write("p4c/picky", "#!/bin/sh\nfor f; do :; done\n! grep -q pop_front \"$f\" || { echo \"$f(1): error: no\"; exit 1; }\n");
+    folder.write(
+        "p4c/picky",
+        "#!/bin/sh\nfor f; do :; done\n! grep -q pop_front \"$f\" || { echo \"$f(1): error: no\"; exit 1; }\n",
+    );
     folder.write("p4c/needy", "#!/bin/sh\nfor f; do :; done\ngrep -qw table \"$f\"\n");
-    folder.write("nub.toml", "[tools.p4test]\nversions = [{ name = '1', program = 'p4c/needy' }, { name = '2', program = 'p4c/picky' }]");
+    folder.write(
+        "nub.toml",
+        "[tools.p4test]\nversions = [{ name = '1', program = 'p4c/needy' }, { name = '2', program = 'p4c/picky' }]",
+    );
     folder.nub("reduce --n 1 switch.p4 --tool p4test@2 -- -Ip4c");
     let result = squeezed(&folder, "switch.p4");
     assert!(result.contains("pop_front") && result.contains("table") && !result.contains("parser"), "{result}");

@@ -42,7 +42,8 @@ fn damaged(mut text: Vec<u8>, damage: &Damage) -> Vec<u8> {
     for (how, place, origin) in damage {
         let source = Source::new([&text[..], b" "].concat(), Lexing::Code);
         let Some(token) = source.tokens.get(place.index(source.tokens.len().max(1))) else { break };
-        let alike: Vec<usize> = source.all().indices().filter(|&other| source.kind(other) == Some(token.kind)).collect();
+        let alike: Vec<usize> =
+            source.all().indices().filter(|&other| source.kind(other) == Some(token.kind)).collect();
         let range = token.range().start..token.range().end.min(text.len());
         let replacement = match how {
             0 => Vec::new(),

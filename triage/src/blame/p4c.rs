@@ -6,7 +6,7 @@ use nub_model::{Exit, OracleError, Outcome, SourceFile};
 use nub_signatures::classify;
 use regex::Regex;
 
-use super::{Culprit, Inquiry, Questioning, words};
+use super::{Culprit, Inquiry, Questioning, is_same_pass, words};
 use crate::experiment::Sighting;
 
 pub(super) const METHOD: &str = "--exclude*Passes";
@@ -47,10 +47,15 @@ pub(super) fn crashing_pass(questioning: &Questioning) -> Result<Option<String>,
 }
 
 /// Later passes rely on earlier ones, so they are excluded one at a time, latest first.
-pub(super) fn inquire(questioning: &Questioning, crashing: Option<&str>) -> Result<Inquiry, OracleError> {
+pub(super) fn inquire(questioning: &Questioning, named: Option<&str>) -> Result<Inquiry, OracleError> {
     let passes = started(&log_of_passes(questioning)?);
+    // Validation has shown that the program was right before the pass that it names.
+    let is_suspect = |name: &str| match (questioning.pin.outcome, named) {
+        (Outcome::Mismatch, Some(guilty)) => is_same_pass(guilty, name),
+        _ => Some(name) != named,
+    };
     let mut tried = std::collections::BTreeSet::new();
-    for (option, name) in passes.iter().rev().filter(|pass| Some(pass.1.as_str()) != crashing && tried.insert(*pass)) {
+    for (option, name) in passes.iter().rev().filter(|pass| is_suspect(&pass.1) && tried.insert(*pass)) {
         let excluding = [words(option), vec![name.clone()]].concat();
         if questioning.with(&excluding)? == Sighting::Passes {
             return Ok(Inquiry::Found(Culprit {
