@@ -6,7 +6,7 @@ use nub_model::{Exit, OracleError, Outcome, SourceFile};
 use nub_signatures::classify;
 use regex::Regex;
 
-use super::{Culprit, Inquiry, Questioning, is_same_pass, words};
+use super::{Culprit, Inquiry, Questioning, words};
 use crate::experiment::Sighting;
 
 pub(super) const METHOD: &str = "--exclude*Passes";
@@ -51,7 +51,7 @@ pub(super) fn inquire(questioning: &Questioning, named: Option<&str>) -> Result<
     let passes = started(&log_of_passes(questioning)?);
     // Validation has shown that the program was right before the pass that it names.
     let is_suspect = |name: &str| match (questioning.pin.outcome, named) {
-        (Outcome::Mismatch, Some(guilty)) => is_same_pass(guilty, name),
+        (Outcome::Mismatch, Some(guilty)) => name.rsplit("::").next() == Some(guilty),
         _ => Some(name) != named,
     };
     let mut tried = std::collections::BTreeSet::new();

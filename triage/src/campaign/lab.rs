@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Mutex, MutexGuard};
 
 use nub_model::{Digest, Outcome, Program, SourceFile};
-use nub_oracle::{Identifier, Run as ToolRun, Tool, ToolOptions};
+use nub_oracle::{Identifier, NOT_VALIDATED, Run as ToolRun, Tool, ToolOptions};
 use nub_store::campaign::{Case, Fact, FailureRef, Observation, Record, Run};
 
 use super::results::{case_id, has_own_flags};
@@ -189,7 +189,7 @@ impl<'a> Lab<'a> {
             log: (is_telling && !log.is_empty()).then(|| results.put(&log)).transpose()?,
             stage: tool.last_step(run).filter(|_| is_telling).map(str::to_owned),
             expected: run.expected.clone().filter(|_| is_telling),
-            actual: run.actual.clone().filter(|_| is_telling),
+            actual: run.actual.clone().filter(|actual| is_telling || actual.starts_with(NOT_VALIDATED)),
             executed: run.executed,
             milliseconds: Some(run.elapsed().as_millis() as u64),
             ..Observation::default()
