@@ -75,6 +75,6 @@ fn a_compiler_with_no_dumps_is_caught_and_reduced_by_packets() {
     assert_eq!(answer(&folder, "check meter.p4 --tool closed")["outcome"], "mismatch");
     folder.nub("reduce --n 1 --budget 25 meter.p4 --tool closed");
     let result = squeezed(&folder, "meter.p4");
-    assert!(result.contains("|-|") && !result.contains("register"), "{result}");
+    assert!(result.contains("|-|") && !result.contains("table"), "{result}");
     assert_eq!(answer(&folder, "check meter.p4 --tool closed")["outcome"], "mismatch");
 }
