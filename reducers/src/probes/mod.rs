@@ -78,6 +78,13 @@ pub fn apply(names: &[String], program: &Program) -> Option<Program> {
     Some(Program { files: program.files.iter().map(rewrite).collect() }).filter(|rewritten| rewritten != program)
 }
 
+/// `rewritten`, each time without one of the constructs that rewriting `original` brought in.
+pub fn respellings<'a>(original: &Program, rewritten: &'a Program) -> impl Iterator<Item = Program> + use<'a> {
+    let before = rewrites(original);
+    let added = rewrites(rewritten).into_iter().filter(move |new| new.reach == Reach::Narrow && !before.contains(new));
+    added.filter_map(|rewrite| apply(&[rewrite.name], rewritten))
+}
+
 fn is_c(file: &SourceFile) -> bool {
     file.path.extension().is_some_and(|extension| ["c", "i", "cc", "cpp"].iter().any(|known| extension == *known))
 }

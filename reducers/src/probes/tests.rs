@@ -96,6 +96,18 @@ fn a_narrow_rewrite_leaves_other_types_and_constant_expressions() {
 }
 
 #[test]
+fn what_a_rewrite_brings_in_can_be_spelled_another_way() {
+    let program = Program::single(
+        "a.c",
+        "int printf(const char *, ...); long g = -900; int main(void) { printf(\"%ld\", g >> 3); }",
+    );
+    let rewritten = apply_one("`>>` on long", &program).unwrap();
+    let others: Vec<_> = respellings(&program, &rewritten).collect();
+    assert!(others.iter().any(|other| rewrites(other).iter().all(|rewrite| !rewrite.name.starts_with("`>>`"))));
+    assert!(others.iter().all(|other| output(other) == b"-113"));
+}
+
+#[test]
 fn directives_go_by_kind() {
     let source = "#pragma pack(1)\nvoid f(void) {\n#pragma HLS pipeline II=2\n#pragma HLS unroll\n}\n";
     let tcl = SourceFile::new("directives.tcl", "# note\nset_directive_inline f\nset_directive_unroll f/a\n");

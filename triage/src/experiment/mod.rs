@@ -14,6 +14,7 @@ use nub_oracle::{
     Behaviour, Command, CommandOptions, Conditions, Dialect, Finding, Guards, Refusal, Retry, Run, Subject, Tool,
     ToolOptions, examine, infrastructure, limits,
 };
+use nub_reducers::probes;
 use nub_signatures::{Signature, classify};
 
 pub use pin::{Pin, Sighting};
@@ -175,9 +176,19 @@ impl<'a> Experiment<'a> {
 
     /// Whether the program passes once it is rewritten. `None` if it has nothing to rewrite.
     pub fn cured_by(&self, pin: &Pin, rewrites: &[String], change: Change) -> Result<Option<Sighting>, OracleError> {
-        let rewritten = nub_reducers::probes::apply(rewrites, change.program.unwrap_or(&self.program));
-        let sight = |program| Ok(self.sight(pin, Change { program: Some(program), ..change })?.0);
-        rewritten.as_ref().map(sight).transpose()
+        let original = change.program.unwrap_or(&self.program);
+        let Some(rewritten) = probes::apply(rewrites, original) else { return Ok(None) };
+        let sight = |program: &Program| self.sight(pin, Change { program: Some(program), ..change });
+        let (sighting, run) = sight(&rewritten)?;
+        // What a rewrite puts in can meet another bug of the tool, so that is rewritten in its turn.
+        if sighting == Sighting::Other && matches!(run.outcome, Outcome::Crash | Outcome::Reject) {
+            for respelled in probes::respellings(original, &rewritten) {
+                if sight(&respelled)?.0 == Sighting::Passes {
+                    return Ok(Some(Sighting::Passes));
+                }
+            }
+        }
+        Ok(Some(sighting))
     }
 
     /// What the guards say that a program does.
