@@ -3,7 +3,7 @@
 mod trials;
 
 use nub_model::Program;
-use nub_reducers::count_tokens;
+use nub_reducers::{Settings, count_tokens};
 use rayon::prelude::*;
 use trials::Simulated;
 
@@ -12,8 +12,15 @@ const TRIALS: u64 = 100;
 const NEEDS: &[&str] = &["2654435761u", "<<=", "*31"];
 
 fn main() {
+    println!("with the pass `lines` alone");
+    run_trials(&Settings { jobs: 1, only_passes: vec!["lines".to_owned()], text_only: true, ..Settings::default() });
+    println!("with all passes");
+    run_trials(&Settings { jobs: 1, ..Settings::default() });
+}
+
+fn run_trials(settings: &Settings) {
     let original = Program::single("input.c", include_bytes!("../examples/wrong-code/registers.c"));
-    let steady = Simulated::new(NEEDS, 1.0, 0.0, 0).reduce(&original, 1).expect("a steady test reduces");
+    let steady = Simulated::new(NEEDS, 1.0, 0.0, 0).reduce(&original, settings.clone()).expect("a steady test reduces");
     let steady_tokens = count_tokens(&steady.program);
     println!("steady: {} -> {steady_tokens} tokens in {} runs", count_tokens(&original), steady.counts.runs);
 
@@ -21,7 +28,7 @@ fn main() {
         let (mut truly_failing, mut small, mut largest, mut runs) = (0, 0, 0, Vec::new());
         let trial = |seed| {
             let mut test = Simulated::new(NEEDS, shows, false_yes, seed);
-            (seed, test.reduce(&original, 1), test)
+            (seed, test.reduce(&original, settings.clone()), test)
         };
         for (seed, result, test) in (0..TRIALS).into_par_iter().map(trial).collect::<Vec<_>>() {
             let Ok(summary) = result.inspect_err(|error| println!("  seed {seed}: {error}")) else {

@@ -3,7 +3,7 @@
 mod trials;
 
 use nub_model::Program;
-use nub_reducers::count_tokens;
+use nub_reducers::{Settings, count_tokens};
 use trials::Simulated;
 
 const MINUTES_PER_TEST: u64 = 5;
@@ -17,7 +17,9 @@ fn main() {
         let original = Program::single(name, text);
         let mut serial_minutes = None;
         for slots in [1, 8, 64, 256] {
-            let summary = Simulated::new(needs, 1.0, 0.0, 0).reduce(&original, slots).expect("a steady test reduces");
+            let settings = Settings { jobs: slots, ..Settings::default() };
+            let summary =
+                Simulated::new(needs, 1.0, 0.0, 0).reduce(&original, settings).expect("a steady test reduces");
             // A round's tests run side by side. The first runs and the confirmations go one at a time.
             let in_rounds = summary.passes.values().map(|pass| pass.runs).sum::<u64>() - summary.counts.cached;
             let minutes = (summary.rounds + summary.counts.runs - in_rounds) * MINUTES_PER_TEST;

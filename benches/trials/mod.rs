@@ -28,8 +28,8 @@ impl Simulated {
         self.needs.iter().all(|needed| text.contains(needed))
     }
 
-    pub fn reduce(&mut self, original: &Program, jobs: usize) -> Result<Summary, Error> {
-        let options = Options { settings: Settings { jobs, ..Settings::default() }, ..Options::default() };
+    pub fn reduce(&mut self, original: &Program, settings: Settings) -> Result<Summary, Error> {
+        let options = Options { settings, ..Options::default() };
         reduction::reduce(original.clone(), self, None, &options, &mut |_| {})
     }
 
