@@ -73,9 +73,11 @@ impl Pinned {
     fn shows_the_failure(&self, run: &Run) -> bool {
         let first = &self.first;
         let same_outcome = run.outcome == first.outcome && run.times.len() == first.times.len();
+        // A wrong status on top of the wrong output is a second fault, which would muddle the report.
+        let adds_a_fault = run.wrong_status && !first.wrong_status;
         match self.options.is_overridden() {
             true => self.options.fits_override(run) && (same_outcome || !first.executed),
-            false => same_outcome && run.signature.key == first.signature.key,
+            false => same_outcome && run.signature.key == first.signature.key && !adds_a_fault,
         }
     }
 

@@ -31,6 +31,8 @@ pub struct Run {
     pub times: Vec<Duration>,
     /// Whether the last step ran the program, so that undefined behaviour could explain it.
     pub executed: bool,
+    /// Whether the built program's exit status differs from the reference's.
+    pub wrong_status: bool,
 }
 
 impl Default for Run {
@@ -45,6 +47,7 @@ impl Default for Run {
             actual: None,
             times: Vec::new(),
             executed: false,
+            wrong_status: false,
         }
     }
 }
@@ -86,10 +89,11 @@ impl Run {
     /// Each way to differ has its own signature, so that a reduction cannot slip from a wrong value to a crash.
     pub(crate) fn compare_output(&mut self, expected: &Behaviour, output: Output) {
         let actual = Behaviour::of(output);
+        self.wrong_status = actual.exit != expected.exit;
         let difference = match actual.exit {
             Exit::NotStarted => return self.conclude(Outcome::Fail, "the built program could not be started"),
             Exit::Code(_) if actual.output != expected.output => Some(wrong_result()),
-            Exit::Code(_) => (actual.exit != expected.exit).then(|| "wrong exit status".to_owned()),
+            Exit::Code(_) => self.wrong_status.then(|| "wrong exit status".to_owned()),
             other => Some(format!("the built program {}", crate::ending(other))),
         };
         self.compared(expected.describe(), actual.describe(), difference.as_deref());

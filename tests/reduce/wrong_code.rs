@@ -25,6 +25,15 @@ fn a_mismatch_shrinks_and_stays_well_defined() {
     assert_ne!(project.run("sh -c ./good").stdout, project.run("sh -c ./bad").stdout);
 }
 
+/// pcc returns whatever is in a register from a `main` that has no `return`.
+#[test]
+fn a_wrong_output_does_not_gain_a_wrong_status() {
+    let project = project_with(&SHIFT.replace("int idle = 3;\n", ""));
+    project.script("faulty", "pcc -S input.c -o good.s && sed s/sarl/shrl/ good.s >bad.s && pcc bad.s -o \"$1\"");
+    project.run("nub reduce --passes statements input.c --wrong-code -- ./faulty {exe}").exits(0);
+    assert!(project.read("input.c").contains("return"));
+}
+
 #[test]
 fn an_original_with_undefined_behaviour_never_reaches_the_tool() {
     let project = project_with(&SHIFT.replace("value >> 1", "value >> (idle * 20)"));
