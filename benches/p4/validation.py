@@ -41,7 +41,8 @@ def cpu_seconds() -> float:
 
 
 def ask(nub: Path, *words: str | Path) -> dict[str, object]:
-    answer: dict[str, object] = json.loads(subprocess.run([nub, "--json", *words], capture_output=True).stdout)
+    done = subprocess.run([nub, "--json", *words], capture_output=True, check=False)
+    answer: dict[str, object] = json.loads(done.stdout)
     return answer
 
 
@@ -70,7 +71,7 @@ def describe(name: str, answer: dict[str, object]) -> tuple[str, str]:
     if "is_exhaustive" in answer:
         return "every path" if answer["is_exhaustive"] else "some paths", f"{answer['packets']} packets"
     if guilty := answer.get("pass"):
-        return "differs", f"{guilty}: {EXPLAINED.get(guilty, {}).get(name, 'NOT EXPLAINED')}"
+        return "differs", f"{guilty}: {EXPLAINED.get(str(guilty), {}).get(name, 'NOT EXPLAINED')}"
     return str(answer["verdict"]), str(answer.get("reason") or answer.get("disagreements") or "")
 
 
