@@ -58,7 +58,8 @@ def prepare(folder: Path, cases: int) -> None:
 def output_of(compiler_folder: Path, source: Path) -> tuple[int, str]:
     with tempfile.TemporaryDirectory() as scratch:
         run = subprocess.run([compiler_folder / "cc", source], cwd=scratch, capture_output=True, text=True, check=False)
-    return run.returncode, run.stdout
+    # `sed -z` ends a message with a NUL.
+    return run.returncode, run.stdout.rstrip("\0")
 
 
 def find_truth(folder: Path, failures: list[Failure]) -> Truth:
