@@ -27,13 +27,24 @@ pub struct Move {
     pub keeps_meaning: bool,
     /// It is tested as it is, without sweeping up what becomes unused.
     pub is_bare: bool,
+    /// Nothing checks that its result is valid, and that risk does not shrink as the program grows.
+    pub is_unchecked: bool,
     /// A token and a number that name the move even as the text in its splices changes.
     pub anchor: Option<(usize, usize)>,
 }
 
 impl Move {
     pub fn new(pass: &'static Pass, risk: f32, splices: Vec<Splice>) -> Self {
-        Self { pass, splices, risk, bonus: 0.0, keeps_meaning: false, is_bare: false, anchor: None }
+        Self {
+            pass,
+            splices,
+            risk,
+            bonus: 0.0,
+            keeps_meaning: false,
+            is_bare: false,
+            is_unchecked: false,
+            anchor: None,
+        }
     }
 
     pub fn worth(self, bonus: f32) -> Self {
@@ -46,6 +57,10 @@ impl Move {
 
     pub fn at(self, token: usize, variant: usize) -> Self {
         Self { anchor: Some((token, variant)), ..self }
+    }
+
+    pub fn unchecked(self) -> Self {
+        Self { is_unchecked: true, ..self }
     }
 
     pub fn bare(self) -> Self {

@@ -1,6 +1,7 @@
 //! Passes that propose edits, and the search that chooses among them. Nothing here starts a process.
 
 mod c;
+mod cxx;
 mod directives;
 mod document;
 mod language;

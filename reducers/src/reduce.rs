@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use nub_languages::cxx::goes_beyond_c;
 use nub_languages::lexer::{Lexing, Source, TokenKind, words};
 use nub_model::{Oracle, OracleError, Program, Runner};
 use rustc_hash::FxHashSet;
@@ -10,12 +11,12 @@ use crate::directives::is_directive_file;
 use crate::language::{Context, Language, Pass};
 use crate::search::{Search, Session};
 use crate::text::Text;
-use crate::{Ending, Observer, ReduceError, Reduction, Settings, c, p4, text};
+use crate::{Ending, Observer, ReduceError, Reduction, Settings, c, cxx, p4, text};
 
 pub const MAX_INPUT_BYTES: usize = 64 << 20;
 
 fn all_passes() -> impl Iterator<Item = &'static Pass> {
-    c::PASSES.iter().chain(p4::PASSES).chain(&text::PASSES).copied()
+    c::PASSES.iter().chain(&cxx::PASSES).chain(p4::PASSES).chain(&text::PASSES).copied()
 }
 
 /// The name and description of every pass.
@@ -54,7 +55,7 @@ pub fn reduce(
     }
     stacker::grow(nub_languages::c::STACK_BYTES, || {
         let is_defined = |name: &&String| {
-            original.files.iter().any(|file| !c::function_texts(&file.bytes, &[(*name).clone()]).is_empty())
+            original.files.iter().any(|file| !function_texts(&file.bytes, &[(*name).clone()]).is_empty())
         };
         if let Some(name) = settings.protected_functions.iter().find(|name| !is_defined(name)) {
             return Err(ReduceError::UnknownFunction(name.clone()));
@@ -97,14 +98,19 @@ fn reduce_files(
     }
 }
 
-fn typed_language(path: &Path, settings: &Settings) -> Option<Box<dyn Language>> {
-    let extension = path.extension()?.to_str()?.to_ascii_lowercase();
-    match extension.as_str() {
+#[derive(Clone, Copy, PartialEq)]
+enum Dialect {
+    C,
+    Cxx,
+    P4,
+}
+
+fn dialect(path: &Path, settings: &Settings) -> Option<Dialect> {
+    match path.extension()?.to_str()?.to_ascii_lowercase().as_str() {
         _ if settings.text_only => None,
-        "c" | "i" | "h" | "cl" | "cc" | "cp" | "cpp" | "cxx" | "c++" | "ii" | "hh" | "hpp" => {
-            Some(Box::new(c::C::new(settings)))
-        }
-        "p4" => p4::language(settings),
+        "cc" | "cp" | "cpp" | "cxx" | "c++" | "ii" | "h" | "hh" | "hpp" => Some(Dialect::Cxx),
+        "c" | "i" | "cl" => Some(Dialect::C),
+        "p4" => Some(Dialect::P4),
         _ => None,
     }
 }
@@ -134,7 +140,7 @@ fn reduce_file(
     let as_text = |session: &Session<'_>| {
         let mut text = Text::default();
         let kept = [&settings.protected_functions[..], &settings.entry_points].concat();
-        text.protected = c::function_texts(&session.best.files[file].bytes, &kept);
+        text.protected = function_texts(&session.best.files[file].bytes, &kept);
         text.whole_lines_only = is_directive_file(path);
         text
     };
@@ -144,7 +150,18 @@ fn reduce_file(
             return Ok(());
         }
     }
-    if let Some(mut language) = typed_language(path, settings) {
+    let is_cxx = |session: &Session<'_>| goes_beyond_c(&Source::new(&*session.best.files[file].bytes, Lexing::Code));
+    let dialect = dialect(path, settings);
+    if dialect == Some(Dialect::Cxx) && is_cxx(session) {
+        Search::new(session, &mut cxx::Cxx::new(settings.skip_opening), Lexing::Code, context).run()?;
+    }
+    let typed: Option<Box<dyn Language>> = match dialect {
+        Some(Dialect::P4) => p4::language(settings),
+        Some(Dialect::Cxx) if is_cxx(session) => None,
+        Some(Dialect::C | Dialect::Cxx) => Some(Box::new(c::C::new(settings))),
+        None => None,
+    };
+    if let Some(mut language) = typed {
         Search::new(session, language.as_mut(), Lexing::Code, context).run()?;
         let names_text_pass = text::PASSES.iter().any(|pass| settings.only_passes.iter().any(|name| name == pass.name));
         if !language.leaves_work_for_text() && !names_text_pass {
@@ -153,4 +170,11 @@ fn reduce_file(
     }
     let mut text = as_text(session);
     Search::new(session, &mut text, Lexing::Plain, context).run()
+}
+
+fn function_texts(bytes: &[u8], names: &[String]) -> Vec<Vec<u8>> {
+    if names.is_empty() {
+        return Vec::new();
+    }
+    [c::function_texts(bytes, names), cxx::function_texts(bytes, names)].concat()
 }

@@ -39,6 +39,16 @@ pub fn marked_regions(source: &Source) -> Vec<Span> {
     regions
 }
 
+/// Comments and line markers.
+pub fn noise(source: &Source) -> impl Iterator<Item = usize> {
+    let is_marker = |word: &[u8]| word == b"line" || word[0].is_ascii_digit();
+    source.all().indices().filter(move |&index| match source.tokens[index].kind {
+        TokenKind::Comment => true,
+        TokenKind::Directive => words(source.text(index)).next().is_some_and(is_marker),
+        _ => false,
+    })
+}
+
 /// Deletions of comments and of preprocessor lines, a conditional's lines together.
 pub fn trivia_moves(source: &Source, moves: &mut Vec<Move>) {
     let mut open: Vec<Vec<usize>> = Vec::new();

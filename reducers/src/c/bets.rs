@@ -1,7 +1,7 @@
 //! The large edits that open and close the reduction of a C file, each tried once.
 
 use nub_languages::c::SymbolKind;
-use nub_languages::lexer::{Lexing, Span, TokenKind};
+use nub_languages::lexer::{Lexing, Span};
 use nub_model::{OracleError, Verdict};
 
 use super::passes::{FORMAT, ISOLATE, LINKAGE, OUTPUT, PREPROCESS, PROBE, RENAME, STATEMENTS, UNUSED};
@@ -128,7 +128,7 @@ impl C {
                 name.map(|name| probe(Splice::replace(name.span(), view.fresh_name(0))))
             }
             Wager::Sweep(boldness) => {
-                let comments = unit.source.all().indices().filter(|&index| is_noise(&view, index));
+                let comments = crate::text::noise(&unit.source).filter(|&index| !view.is_protected(Span::token(index)));
                 let comments = comments.filter(|_| context.allows(&crate::text::COMMENTS));
                 let splices: Vec<Splice> = comments.map(|index| Splice::delete(Span::token(index))).collect();
                 let leftovers = Leftovers::none(unit);
@@ -185,20 +185,4 @@ impl C {
             }
         })
     }
-}
-
-/// Comments and line markers.
-fn is_noise(view: &View<'_>, index: usize) -> bool {
-    let source = &view.unit.source;
-    let is_marker = || {
-        nub_languages::lexer::words(source.text(index))
-            .next()
-            .is_some_and(|word| word == b"line" || word[0].is_ascii_digit())
-    };
-    let is_noise = match source.tokens[index].kind {
-        TokenKind::Comment => true,
-        TokenKind::Directive => is_marker(),
-        _ => false,
-    };
-    is_noise && !view.is_protected(Span::token(index))
 }

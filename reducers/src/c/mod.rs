@@ -11,12 +11,12 @@ mod isolate;
 mod layout;
 mod literals;
 mod members;
-mod names;
+pub mod names;
 mod observe;
 mod opening;
 mod output;
 mod packing;
-mod passes;
+pub mod passes;
 mod position;
 mod scalars;
 mod statements;
@@ -162,7 +162,7 @@ impl Language for C {
     }
 }
 
-fn classify(log: &[u8]) -> Classification {
+pub fn classify(log: &[u8]) -> Classification {
     nub_signatures::classify(log, Exit::Code(1))
 }
 
@@ -173,9 +173,6 @@ fn is_crash(found: &Classification) -> bool {
 
 /// The text of each of these functions that `bytes` defines.
 pub fn function_texts(bytes: &[u8], names: &[String]) -> Vec<Vec<u8>> {
-    if names.is_empty() {
-        return Vec::new();
-    }
     let unit = Parser::default().parse(Rc::new(Source::new(bytes, Lexing::Code)));
     let wanted = unit.symbols.iter().filter(|symbol| names.iter().any(|name| name.as_bytes() == &*symbol.name));
     wanted.filter_map(|symbol| unit.definition(symbol)).map(|function| function.text().to_vec()).collect()

@@ -10,7 +10,7 @@ use crate::directives;
 use crate::document::Document;
 
 /// `a` to `z`, then `aa` and so on.
-fn short_name(number: usize) -> Vec<u8> {
+pub fn short_name(number: usize) -> Vec<u8> {
     let mut name = if number >= 26 { short_name(number / 26 - 1) } else { Vec::new() };
     name.push(b'a' + (number % 26) as u8);
     name

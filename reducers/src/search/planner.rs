@@ -61,11 +61,12 @@ impl Choices {
             let removed = footprint.removed().to_vec();
             let count: usize = removed.iter().map(|span| span.len()).sum();
             let touched: usize = step.splices.iter().map(|splice| splice.span.len().max(1)).sum();
+            let share = (touched.max(count.min(4 * touched)) + 3) as f64 / tokens as f64;
             Choice {
                 key: beliefs.key(step),
                 removed,
                 gain: count as f64 - added_tokens(step) as f64 + f64::from(step.bonus),
-                exposure: ((touched.max(count.min(4 * touched)) + 3) as f64 / tokens as f64 / FULL_RISK_SHARE).min(1.0),
+                exposure: if step.is_unchecked { 1.0 } else { (share / FULL_RISK_SHARE).min(1.0) },
             }
         };
         let choices = survey.moves.iter().map(size_up).collect();
