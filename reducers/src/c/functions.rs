@@ -1,9 +1,9 @@
 //! Moves that delete functions, or parts of their signatures.
 
-use nub_languages::c::{Kind, Node, Role, Symbol};
+use nub_languages::c::{Kind, Node, Role, Symbol, Type};
 use nub_languages::lexer::Span;
 
-use super::cuts::{child_spans, defines_type, delete_elements, delete_symbol, parameters};
+use super::cuts::{child_spans, defines_type, delete_elements, delete_statement, delete_symbol, parameters};
 use super::passes::{FUNCTIONS, SIGNATURES, TIDY};
 use super::position::{is_base, is_discarded, operands};
 use super::view::{View, name_of};
@@ -29,7 +29,7 @@ pub fn moves(view: &View<'_>, symbol: &Symbol, is_detailed: bool, moves: &mut Ve
     }
     let Some(calls) = calls else { return };
     moves.extend(drop_result(view, symbol, definition, &calls));
-    moves.extend(definition.and_then(|definition| make_result(view, symbol, definition)));
+    moves.extend(definition.and_then(|definition| make_result(view, symbol, definition)).into_iter().flatten());
     // A library function that is run must keep its real signature.
     if definition.is_some() || !view.runs {
         drop_parameters(view, symbol, definition, &calls, moves);
@@ -146,13 +146,15 @@ fn drop_result(view: &View<'_>, symbol: &Symbol, definition: Option<Node<'_>>, c
 }
 
 /// What a function last stores or passes on becomes its result, which needs no variable to keep the value alive.
-fn make_result(view: &View<'_>, symbol: &Symbol, definition: Node<'_>) -> Option<Move> {
-    let statement =
-        definition.child(Role::Body)?.children().last().filter(|last| last.is(Kind::ExpressionStatement))?;
+/// Other statements that only kept it alive can go at the same time.
+fn make_result(view: &View<'_>, symbol: &Symbol, definition: Node<'_>) -> Option<Vec<Move>> {
+    let body = definition.child(Role::Body)?;
+    let statement = body.children().last().filter(|last| last.is(Kind::ExpressionStatement))?;
     let sink = statement.first_child()?;
     let (value, ty) = match sink.kind() {
         Kind::Assign => (sink.child(Role::Right)?, sink.ty().value()),
         Kind::Call if operands(sink).len() == 1 => (operands(sink)[0], operands(sink)[0].ty().value()),
+        Kind::Opaque if sink.text().starts_with(b"__builtin") => (sink, Type::int()),
         _ => return None,
     };
     let name = definition.declared_name().filter(|_| !view.runs && symbol.declarations.len() == 1)?;
@@ -162,8 +164,16 @@ fn make_result(view: &View<'_>, symbol: &Symbol, definition: Node<'_>) -> Option
         Splice::replace(Span::new(statement.span().start, value.span().start), "return "),
         Splice::replace(Span::new(value.span().end, statement.span().end), ";"),
     ];
-    let step = Move::new(&SIGNATURES, if sink.operator() == b"=" { 0.35 } else { 0.7 }, splices);
-    (symbol.ty.signature()?.result.is_void() && !has_exits).then(|| step.keeping_meaning().worth(1.5))
+    let earlier: Vec<Node<'_>> =
+        body.children().filter(|child| child.kind().is_statement() && *child != statement).collect();
+    let alone = match earlier[..] {
+        [only] if sink == value => Some([splices.clone(), vec![delete_statement(only)]].concat()),
+        _ => None,
+    };
+    let risk = if sink.operator() == b"=" { 0.35 } else { 0.7 };
+    let step = |splices| Move::new(&SIGNATURES, risk, splices).keeping_meaning().worth(1.5);
+    (symbol.ty.signature()?.result.is_void() && !has_exits)
+        .then(|| [splices].into_iter().chain(alone).map(step).collect())
 }
 
 fn drop_parameters(

@@ -57,6 +57,18 @@ pub fn enumerator_moves(list: Node<'_>, moves: &mut Vec<Move>) {
     moves.push(Move::new(&MEMBERS, 0.15, splices));
 }
 
+/// Every enumerator gives way to its value, after which the enumeration can be swept or become `int`.
+pub fn enumerators_as_numbers(view: &View<'_>, list: Node<'_>) -> Option<Move> {
+    let (mut value, mut splices) = (-1, Vec::new());
+    for enumerator in list.children() {
+        value = enumerator.children().nth(1).map_or(Some(value + 1), Node::constant)?;
+        let symbol = enumerator.first_child()?.symbol().filter(|symbol| view.is_rewritable(symbol))?;
+        let text = if value < 0 { format!("({value})") } else { value.to_string() };
+        splices.extend(view.unit.uses(symbol).map(|user| Splice::replace(user.span(), text.clone())));
+    }
+    Some(Move::new(&MEMBERS, 0.05, splices).keeping_meaning().worth(list.span().len() as f32))
+}
+
 /// A member that is a struct gives way to that struct's members.
 fn flatten(view: &View<'_>, name: Node<'_>, neighbours: &[Node<'_>]) -> Option<Move> {
     let member = name.parent().filter(|member| member.is(Kind::Member) && member.declarators().count() == 1)?;

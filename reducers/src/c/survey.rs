@@ -72,6 +72,8 @@ fn node_moves(view: &View<'_>, node: Node<'_>, least: usize, is_detailed: bool, 
             text::structure_moves(&view.unit.source, node.span(), least, moves);
             if least <= 1 && node.is(Kind::Unparsed) {
                 text::token_moves(node.span(), moves);
+            } else if is_detailed {
+                types::opaque_moves(node, moves);
             }
         }
         Kind::Literal => literals::moves(view, node, moves),
@@ -91,7 +93,10 @@ fn node_moves(view: &View<'_>, node: Node<'_>, least: usize, is_detailed: bool, 
             types::specifier_moves(view, node, moves);
             node.is(Kind::Record).then(|| members::moves(view, node, moves));
         }
-        Kind::Enumerators => members::enumerator_moves(node, moves),
+        Kind::Enumerators => {
+            members::enumerator_moves(node, moves);
+            moves.extend(members::enumerators_as_numbers(view, node));
+        }
         kind if kind.is_statement() => statements::moves(view, node, moves),
         kind if kind.is_expression() => expressions::moves(view, node, moves),
         _ => {}

@@ -80,6 +80,25 @@ fn a_last_store_becomes_the_result() {
 }
 
 #[test]
+fn a_discarded_built_in_becomes_the_result_and_its_type_shrinks() {
+    offers(
+        "int x; void f(__builtin_va_list l) { x = 1; __builtin_va_arg(l, int); }",
+        "int f(__builtin_va_list l) { return __builtin_va_arg(l, int); }",
+    );
+    offers(
+        "int f(__builtin_va_list l) { return __builtin_va_arg(l, unsigned long); }",
+        "int f(__builtin_va_list l) { return __builtin_va_arg(l, int); }",
+    );
+}
+
+#[test]
+fn enumerators_become_numbers_and_empty_cases_fall_through() {
+    let choosing = |cases: &str| format!("int f(int x) {{ switch (x) {{ {cases} return 1; }} return x; }}");
+    offers(&format!("enum {{ a = 4, b }}; {}", choosing("case b:")), &choosing("case 5:"));
+    sweeps(&choosing("case 1: ; case 2:"), &choosing("case 1: case 2:"));
+}
+
+#[test]
 fn arrays_and_pointers_become_scalars() {
     offers("int a[2] = {4, 5}; int f() { return a[1]; }", "int a = 5; int f() { return a; }");
     offers("int *p; int f() { return *p; }", "int p; int f() { return p; }");

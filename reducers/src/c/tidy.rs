@@ -140,11 +140,9 @@ fn expression_statement(statement: Node<'_>, runs: bool) -> Option<Vec<Splice>> 
         }
         None if statement.parent_is(Kind::Case) => {
             let is_statement = |next: Node<'_>| next.kind().is_statement();
-            return statement
-                .following_siblings()
-                .next()
-                .is_some_and(is_statement)
-                .then(|| vec![Splice::delete(statement.span())]);
+            let next =
+                statement.following_siblings().next().or_else(|| statement.parent()?.following_siblings().next());
+            return next.is_some_and(is_statement).then(|| vec![Splice::delete(statement.span())]);
         }
         None => statement.parent().is_none_or(|parent| parent.is(Kind::Block)),
     };

@@ -68,6 +68,16 @@ pub fn specifier_moves(view: &View<'_>, node: Node<'_>, moves: &mut Vec<Move>) -
     Some(())
 }
 
+/// A type of several words inside a form that is not parsed, such as `va_arg`, becomes `int`.
+pub fn opaque_moves(node: Node<'_>, moves: &mut Vec<Move>) {
+    let is_type = |&index: &usize| keyword(node.unit.source.text(index)) == Some(Keyword::Type);
+    let words: Vec<usize> = node.span().indices().filter(is_type).collect();
+    for run in words.chunk_by(|left, right| left + 1 == *right).filter(|run| run.len() > 1) {
+        let splice = Splice::replace(Span::new(run[0], run[0] + run.len()), "int");
+        moves.push(Move::new(&TYPES, 0.3, vec![splice]).keeping_meaning());
+    }
+}
+
 /// One variable becomes a plain `int`, whatever its declarator.
 pub fn variable_move(view: &View<'_>, symbol: &Symbol) -> Option<Move> {
     let name =
