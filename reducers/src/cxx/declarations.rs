@@ -45,13 +45,26 @@ pub fn moves(view: &View<'_>, item: &Item, mentions: &Mentions<'_>, moves: &mut 
     let is_unnamed =
         mentions.get(name).is_none_or(|tokens| tokens.iter().all(|&token| item.span.contains(Span::token(token))));
     let is_shared = view.declarers_of(name).nth(1).is_some();
+    let is_named_after = |class: Span| {
+        mentions.get(name).is_some_and(|tokens| {
+            tokens.get(tokens.partition_point(|&token| token < item.span.end)).is_some_and(|&token| token < class.end)
+        })
+    };
+    let is_specialisation = item.names.first().is_some_and(|&own| outline.source.text(own + 1) == b"<");
     moves.extend(match item.form {
         Form::Access => Some(deletion(&MEMBERS, 0.5)),
-        Form::Namespace => None,
+        Form::Namespace => item.body.filter(|body| body.len() == 2).map(|_| deletion(&CLASSES, 0.05)),
+        Form::Class if is_specialisation => Some(deletion(&OVERLOADS, 0.15)),
+        Form::Alias
+            if outline.is_member(item)
+                && item.parent.is_some_and(|class| is_named_after(outline.items[class].span)) =>
+        {
+            None
+        }
         _ if is_emitted(view, item) && is_unnamed => Some(deletion(&FUNCTIONS, 0.05)),
         _ if is_unnamed => Some(deletion(&MEMBERS, 0.05)),
         Form::Function if is_shared => Some(deletion(&OVERLOADS, 0.08)),
-        _ if is_shared => Some(deletion(&OVERLOADS, 0.25)),
+        _ if is_shared => Some(deletion(&MEMBERS, 0.4)),
         // Only an instantiation looks for it, and there may be none.
         _ if outline.is_member(item) => Some(deletion(&MEMBERS, 1.0)),
         _ => None,

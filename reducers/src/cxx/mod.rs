@@ -14,7 +14,7 @@ use std::collections::VecDeque;
 use std::rc::Rc;
 
 use nub_languages::cxx::{Form, Outline, goes_beyond_c};
-use nub_languages::lexer::{Lexing, Source, Span};
+use nub_languages::lexer::{Lexing, Source, Span, words};
 use nub_model::{OracleError, Verdict};
 use rustc_hash::FxHashSet;
 
@@ -35,7 +35,7 @@ pub static PASSES: [&Pass; 3] = [&OVERLOADS, &CLASSES, &TEMPLATES];
 
 #[derive(Clone, Copy, Debug)]
 enum Wager {
-    /// Delete comments and what is unused. With `is_bold`, unnamed members too.
+    /// Delete comments and what is unused. With `is_bold`, also unnamed members, assertions and GCC's pragmas.
     Sweep {
         is_bold: bool,
     },
@@ -67,6 +67,11 @@ impl Cxx {
         Some(match wager {
             Wager::Sweep { is_bold } => {
                 let noise = text::noise(&outline.source).filter(|_| context.allows(&text::COMMENTS));
+                let is_pragma = |&token: &usize| {
+                    let line: Vec<&[u8]> = words(outline.source.text(token)).take(3).collect();
+                    matches!(line[..], [b"pragma", b"GCC", b"visibility" | b"diagnostic" | b"system_header"])
+                };
+                let noise = noise.chain(outline.source.all().indices().filter(is_pragma).filter(|_| is_bold));
                 let splices = noise.map(Span::token).map(Splice::delete).chain(polish::parted_angles(outline));
                 let splices: Vec<Splice> = splices.filter(|splice| !view.is_protected(splice.span)).collect();
                 Bet::new(&UNUSED, swept(document.spliced(&splices), &FxHashSet::default(), is_bold, context))
@@ -83,13 +88,13 @@ impl Cxx {
     }
 }
 
-fn swept(draft: Document, leftovers: &FxHashSet<u32>, sweeps_members: bool, context: Context<'_>) -> Document {
+fn swept(draft: Document, leftovers: &FxHashSet<u32>, is_bold: bool, context: Context<'_>) -> Document {
     if !context.allows(&UNUSED) {
         return draft;
     }
     let outline = Outline::new(draft.source.clone());
     let view = View::new(&outline, context);
-    let mut liveness = Liveness::new(&view, sweeps_members);
+    let mut liveness = Liveness::new(&view, is_bold);
     for (index, item) in outline.items.iter().enumerate() {
         if leftovers.contains(&draft.origins[item.span.start]) {
             liveness.mark(index);

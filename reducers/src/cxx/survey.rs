@@ -1,6 +1,6 @@
 //! Gathers every move for a program, with the weights and cost that the search needs.
 
-use nub_languages::cxx::Form;
+use nub_languages::cxx::{Form, Item};
 use nub_languages::lexer::{Source, TokenKind, words};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -15,6 +15,11 @@ use crate::text;
 /// Edits inside declarations are listed once a program has at most this many tokens, or nothing else is left.
 const DETAILED_TOKENS: usize = 1500;
 
+/// The share of the program that is expected to go with a name in the function at fault.
+const ROOT_SHARE: f32 = 0.1;
+/// With more functions than this to suspect, none stands out.
+const MOST_ROOTS: usize = 8;
+
 pub type Mentions<'a> = FxHashMap<&'a [u8], Vec<usize>>;
 
 pub fn survey(view: &View<'_>, leftovers: &FxHashSet<u32>) -> Survey {
@@ -22,7 +27,7 @@ pub fn survey(view: &View<'_>, leftovers: &FxHashSet<u32>) -> Survey {
     let (tokens, detail, mentions) = (source.tokens.len(), view.context.detail, view.mentions());
     let is_detailed = tokens.checked_shr(2 * detail).unwrap_or(0) <= DETAILED_TOKENS;
     let least = if is_detailed { 0 } else { text::least_size(8 * tokens, detail).max(8) };
-    let mut moves = Vec::new();
+    let (roots, mut moves) = (roots(view), Vec::new());
     text::trivia_moves(source, &mut moves);
     for item in &outline.items {
         if leftovers.contains(&(item.span.start as u32)) {
@@ -30,7 +35,19 @@ pub fn survey(view: &View<'_>, leftovers: &FxHashSet<u32>) -> Survey {
         } else {
             declarations::moves(view, item, &mentions, &mut moves);
         }
-        pieces::moves(view, item, least, &mut moves);
+        let first_piece = moves.len();
+        let is_root = roots.iter().any(|root| root.span == item.span);
+        pieces::moves(view, item, if is_root { 0 } else { least }, &mut moves);
+        // All else hangs on these names, through cycles that counting uses cannot follow.
+        let drops_name = |step: &&mut Move| {
+            is_root
+                && step
+                    .splices
+                    .iter()
+                    .flat_map(|splice| source.words(splice.span))
+                    .any(|word| mentions.contains_key(word))
+        };
+        moves[first_piece..].iter_mut().filter(drops_name).for_each(|step| step.bonus += tokens as f32 * ROOT_SHARE);
         if is_detailed && view.declarers_of(outline.name(item)).next().is_some_and(|first| first.span == item.span) {
             let spellings = &mentions[outline.name(item)];
             declarations::rewrites(view, item, spellings, &mut moves);
@@ -39,7 +56,7 @@ pub fn survey(view: &View<'_>, leftovers: &FxHashSet<u32>) -> Survey {
     }
     Survey {
         moves: moves.into_iter().map(Move::unchecked).collect(),
-        weights: weights(view),
+        weights: weights(tokens, &roots),
         definitions: definitions(view, &mentions),
         protected: view.protected.clone(),
         cost: cost(source),
@@ -47,14 +64,19 @@ pub fn survey(view: &View<'_>, leftovers: &FxHashSet<u32>) -> Survey {
     }
 }
 
-/// Most of a C++ program is library code that only has to compile.
-fn weights(view: &View<'_>) -> Vec<f32> {
-    let mut weights = vec![0.1; view.outline.source.tokens.len()];
-    let mut suspects = view.suspects();
-    if suspects.is_empty() {
-        suspects.extend(view.outline.items.iter().filter(|item| is_emitted(view, item)));
+/// The functions that the log blames, or else the last that are emitted.
+fn roots<'a>(view: &View<'a>) -> Vec<&'a Item> {
+    let mut roots = view.suspects();
+    if roots.is_empty() {
+        roots.extend(view.outline.items.iter().filter(|item| is_emitted(view, item)));
     }
-    suspects.into_iter().for_each(|item| weights[item.span.indices()].fill(1.0));
+    roots.split_off(roots.len().saturating_sub(MOST_ROOTS))
+}
+
+/// Most of a C++ program is library code that only has to compile.
+fn weights(tokens: usize, roots: &[&Item]) -> Vec<f32> {
+    let mut weights = vec![0.1; tokens];
+    roots.iter().for_each(|item| weights[item.span.indices()].fill(1.0));
     weights
 }
 

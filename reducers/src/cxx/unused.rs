@@ -43,7 +43,7 @@ pub fn is_emitted(view: &View<'_>, item: &Item) -> bool {
     (is_definition && !outline.is_member(item) && !is_lazy()) || outline.source.text(item.head.start) == b"template"
 }
 
-fn condition<'a>(view: &View<'a>, item: &Item, sweeps_members: bool) -> Condition<'a> {
+fn condition<'a>(view: &View<'a>, item: &Item, is_bold: bool) -> Condition<'a> {
     let (outline, source) = (view.outline, &view.outline.source);
     let names: Vec<&[u8]> =
         item.names.iter().map(|&name| source.text(name)).filter(|name| *name != b"operator").collect();
@@ -57,13 +57,22 @@ fn condition<'a>(view: &View<'a>, item: &Item, sweeps_members: bool) -> Conditio
         let is_first = view.declarers_of(outline.name(item)).next().is_some_and(|first| first.span == item.span);
         return Condition { names, is_never_met: !is_first, ..Condition::default() };
     }
+    let first = source.text(item.span.start);
+    let is_idle = match item.form {
+        Form::Access => matches!(source.text(item.span.end), b"}" | b"public" | b"private" | b"protected"),
+        _ => {
+            is_bold
+                && (first == b"static_assert"
+                    || (first == b"extern" && source.text(item.span.start + 1) == b"template"))
+        }
+    };
+    if is_idle || first == b";" {
+        return Condition { is_never_met: true, ..Condition::default() };
+    }
     if outline.is_member(item) {
         let shapes_class = (item.form == Form::Variable && !outline.says(item, &[b"static"]))
             || outline.says(item, &[b"virtual", b"friend"]);
-        return Condition {
-            names: if shapes_class || !sweeps_members { Vec::new() } else { names },
-            ..Condition::default()
-        };
+        return Condition { names: if shapes_class || !is_bold { Vec::new() } else { names }, ..Condition::default() };
     }
     // An operator, a specialisation or a member's definition is of no use without the classes that it is about.
     let about = match item.names.first() {
@@ -74,14 +83,16 @@ fn condition<'a>(view: &View<'a>, item: &Item, sweeps_members: bool) -> Conditio
         _ => Span::default(),
     };
     let is_class = |word: &&[u8]| view.declarers_of(word).next().is_some_and(|first| first.form == Form::Class);
-    let is_noise = source.text(item.span.start) == b";";
-    Condition { names, classes: source.words(about).filter(is_class).collect(), is_never_met: is_noise }
+    let spelled_operator =
+        item.names.iter().map(|&name| source.text(name + 1)).filter(|word| matches!(*word, b"new" | b"delete"));
+    let names = names.into_iter().chain(spelled_operator).collect();
+    Condition { names, classes: source.words(about).filter(is_class).collect(), is_never_met: false }
 }
 
 impl<'a> Liveness<'a> {
-    pub fn new(view: &'a View<'a>, sweeps_members: bool) -> Self {
+    pub fn new(view: &'a View<'a>, is_bold: bool) -> Self {
         let (items, source) = (&view.outline.items, &view.outline.source);
-        let conditions: Vec<_> = items.iter().map(|item| condition(view, item, sweeps_members)).collect();
+        let conditions: Vec<_> = items.iter().map(|item| condition(view, item, is_bold)).collect();
         let (mut watchers, mut children) = (FxHashMap::<&[u8], Vec<usize>>::default(), vec![Vec::new(); items.len()]);
         for (index, (item, condition)) in items.iter().zip(&conditions).enumerate() {
             condition

@@ -174,7 +174,10 @@ impl<'a, 'b> Search<'a, 'b> {
         if verdict == Verdict::Gated {
             batch.failure.spans.clear();
             batch.failure.extent = batch.failure.moves.len() as f64;
-        } else {
+            batch.forecast.token_mass = 0.0;
+        }
+        // A checked move seldom fails at a gate, and says nothing about its pass when it does.
+        if verdict != Verdict::Gated || choices.survey.moves[batch.moves[0]].is_unchecked {
             self.beliefs.learn(&batch.forecast, false, choices.total_weight());
         }
         self.beliefs.failures.push(batch.failure);
