@@ -107,8 +107,10 @@ pub(super) fn trace(questioning: &Questioning, notes: &mut Vec<String>) -> Resul
 /// The printed values make every output differ, so only the program's own part of it is compared.
 fn still_fails(run: &Run, own_output: &[u8], expected: &Behaviour) -> bool {
     let before_remarks = own_output.split_str("nub: expected: ").next().unwrap_or_default();
+    // The compiler's messages come first. The right output must start a line, or `15` would pass for `5`.
+    let starts_line = |at: usize| at == 0 || before_remarks[at - 1] == b'\n';
     match expected.value {
         Some(_) => run.outcome != Outcome::Pass,
-        None => run.exit != expected.exit || !before_remarks.contains_str(&expected.output),
+        None => run.exit != expected.exit || !before_remarks.find_iter(&expected.output).any(starts_line),
     }
 }
