@@ -175,6 +175,9 @@ impl Describer<'_> {
                 }
             }
         }
+        // A reduced case is laid out afresh, so it may have more bytes than a tiny original.
+        let replaced: BTreeSet<_> = candidates.iter().filter_map(|(case, ..)| case.reduced_from).collect();
+        candidates.retain(|(case, ..)| !replaced.contains(&case.id));
         let size = |case: &Case| {
             (!case.sources.is_empty())
                 .then(|| case.sources.iter().chain(&case.directives).map(|file| file.content.length).sum())
