@@ -58,6 +58,9 @@ struct Splitter<'a> {
 
 impl Splitter<'_> {
     fn split(&mut self, members: Vec<usize>, clues: &[Clue], ground: Ground) {
+        if members.is_empty() {
+            return;
+        }
         let grounded = ground != Ground::Nothing;
         let symptoms = self.symptoms;
         let value = |member: usize, clue| symptoms[member].clues.values.get(&clue).map(String::as_str);
