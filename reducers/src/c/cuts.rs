@@ -131,3 +131,11 @@ pub fn delete_initialiser(name: Node<'_>) -> Option<Splice> {
 pub fn parameters(name: Node<'_>) -> Option<Node<'_>> {
     name.parent().filter(|parent| parent.is(Kind::FunctionDeclarator))?.child(Role::Parameters)
 }
+
+/// Writes an expression as a statement of its own, before the one that holds it, unless that would repeat it less.
+pub fn run_first(value: Node<'_>) -> Option<Splice> {
+    let statement = value.ancestors().find(|outer| outer.kind().is_statement() || outer.is(Kind::Declaration))?;
+    let with = vec![value.span().into(), ";\n".into()];
+    (statement.parent_is(Kind::Block) && !statement.kind().is_loop())
+        .then(|| Splice { span: Span::before(statement.span().start), with })
+}

@@ -3,7 +3,7 @@
 use nub_languages::c::{Kind, Node, Role, Type};
 use nub_languages::lexer::Span;
 
-use super::cuts::hoist;
+use super::cuts::{hoist, run_first};
 use super::passes::{CONSTANTS, OPERANDS, PLACEHOLDERS, TIDY};
 use super::position::{fits, is_base, is_condition, is_discarded, is_place, operands};
 use super::view::View;
@@ -16,6 +16,7 @@ pub fn moves(view: &View<'_>, node: Node<'_>, moves: &mut Vec<Move>) {
     }
     hoists(view, node, node, 0, moves);
     shorthand(node, moves);
+    moves.extend(part_comma(node));
     let is_value = !is_discarded(node) && !is_place(node) && !is_base(node);
     if is_value && node.constant().is_none() && !node.is(Kind::Literal) {
         constant(view, node, moves);
@@ -98,6 +99,13 @@ fn constant(view: &View<'_>, node: Node<'_>, moves: &mut Vec<Move>) {
         let is_one = is_operand && !ty.is_pointer();
         offer(if is_operand { 1.2 } else { 0.7 }, u8::from(is_one).to_string());
     }
+}
+
+/// The left side of a comma inside another expression becomes a statement, which can then be inlined or deleted.
+fn part_comma(node: Node<'_>) -> Option<Move> {
+    let left = node.child(Role::Left).filter(|_| node.is(Kind::Comma) && node.parent_is(Kind::Paren))?;
+    let splices = vec![run_first(left)?, Splice::delete(Span::new(left.span().start, node.operator_token() + 1))];
+    Some(Move::new(&OPERANDS, 0.15, splices).keeping_meaning().worth(2.0))
 }
 
 /// Shorter ways to write the same thing.

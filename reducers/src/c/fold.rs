@@ -18,7 +18,7 @@ pub fn rewrite(node: Node<'_>) -> Option<Vec<Splice>> {
 }
 
 /// `value` converted to a type, unless the result depends on the width of `long` or the sign of `char`.
-fn converted(value: i128, ty: &Type) -> Option<i128> {
+pub fn converted(value: i128, ty: &Type) -> Option<i128> {
     let Form::Integer(rank, sign) = ty.form else { return None };
     let wrap = |bits: u32, is_signed: bool| {
         let low = value & ((1 << bits) - 1);

@@ -3,7 +3,7 @@
 use nub_languages::c::{Kind, Node, Role, Symbol, Type};
 use nub_languages::lexer::Span;
 
-use super::cuts::{child_spans, defines_type, delete_elements, delete_statement, delete_symbol, parameters};
+use super::cuts::{child_spans, defines_type, delete_elements, delete_statement, delete_symbol, parameters, run_first};
 use super::passes::{FUNCTIONS, SIGNATURES, TIDY};
 use super::position::{is_base, is_discarded, operands};
 use super::view::{View, name_of};
@@ -212,6 +212,13 @@ fn drop_parameters(
     for position in 0..count {
         let mut splices = without(&|dropped| dropped == position);
         let Some((parameter, definition)) = used(position).zip(definition) else {
+            let arguments = calls.iter().filter_map(|call| operands(*call).get(position).copied());
+            let effects: Option<Vec<Splice>> =
+                arguments.filter(|argument| argument.has_effects()).map(run_first).collect();
+            if let Some(effects) = effects.filter(|effects| !effects.is_empty()) {
+                let step = Move::new(&SIGNATURES, 0.2, [splices.clone(), effects].concat());
+                moves.push(step.keeping_meaning().worth(3.0));
+            }
             moves.push(Move::new(&SIGNATURES, 0.15, splices));
             continue;
         };

@@ -3,6 +3,7 @@
 use nub_languages::c::{Kind, Node, Role, literal};
 use nub_languages::lexer::TokenKind;
 
+use super::fold::converted;
 use super::passes::LITERALS;
 use super::view::View;
 use crate::document::Splice;
@@ -33,11 +34,21 @@ pub fn moves(view: &View<'_>, node: Node<'_>, moves: &mut Vec<Move>) {
     if i32::try_from(value).is_ok() {
         offer(0.04, 0.4, &value.to_string());
     }
+    if let Some(stored) = stored_value(node, value.into()) {
+        offer(0.03, 0.6, &stored.to_string());
+    }
     if value > 9 && !is_size {
         offer(if view.runs { 0.7 } else { 0.45 }, 0.7, if view.runs { "1" } else { "2" });
     } else if value > 9 && node.role() == Role::Size && !view.runs && !has_fixed_index(view) {
         offer(0.4, 0.4, "2");
     }
+}
+
+/// What is left of a number once it is stored in a narrower variable, if that needs no sign.
+fn stored_value(node: Node<'_>, value: i128) -> Option<i128> {
+    let store = node.parent().filter(|parent| parent.is(Kind::InitDeclarator) || parent.operator() == b"=")?;
+    let ty = if store.is(Kind::Assign) { store.ty() } else { &store.declared_name()?.symbol()?.ty };
+    converted(value, ty).filter(|&stored| stored >= 0 && stored != value)
 }
 
 /// Whether a shorter array could put an element out of bounds.

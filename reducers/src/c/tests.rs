@@ -99,6 +99,17 @@ fn enumerators_become_numbers_and_empty_cases_fall_through() {
 }
 
 #[test]
+fn effects_leave_the_expressions_that_hide_them() {
+    offers("int g(int), h(); int f() { return g(h()); }", "int g(), h(); int f() { h(); return g(); }");
+    offers("int x, h(); int f() { return -(h(), x); }", "int x, h(); int f() { h(); return -x; }");
+}
+
+#[test]
+fn a_number_shrinks_to_what_its_variable_holds() {
+    offers("char c = 2661553225u; int f() { return c; }", "char c = 73; int f() { return c; }");
+}
+
+#[test]
 fn arrays_and_pointers_become_scalars() {
     offers("int a[2] = {4, 5}; int f() { return a[1]; }", "int a = 5; int f() { return a; }");
     offers("int *p; int f() { return *p; }", "int p; int f() { return p; }");
