@@ -6,7 +6,7 @@ use crate::term::Term;
 pub(super) fn hash<'a>(algorithm: &str, data: Term<'a>) -> Result<Term<'a>> {
     let zero = |width| data.terms.constant(0, width);
     Ok(match algorithm {
-        "identity" if data.width() <= 64 && data.width() % 8 == 0 => data,
+        "identity" if data.width() <= 64 && data.width().is_multiple_of(8) => data,
         "crc16" => reflected_crc(data, zero(16), 0xa001),
         "crc32" => !reflected_crc(data, !zero(32), 0xedb8_8320),
         "xor16" => words(data, 16).fold(zero(16), |sum, word| sum ^ word),
