@@ -11,6 +11,9 @@ use super::results::{case_id, has_own_flags};
 use super::{CampaignError, ReadRun, Results, files};
 use crate::experiment::{Change, Execution, Experiment, Harness, Workbench};
 
+/// A tool, and the fingerprint of its installation.
+type Installed = (Tool, Digest);
+
 /// A longer log keeps its two ends.
 const LONGEST_LOG: usize = 2 << 20;
 
@@ -18,7 +21,7 @@ pub struct Lab<'a> {
     pub workbench: &'a Workbench,
     results: Mutex<Results>,
     /// By name and version, each tool that can run, with its fingerprint.
-    installed: Mutex<HashMap<(String, String), Option<(Tool, Digest)>>>,
+    installed: Mutex<HashMap<(String, String), Option<Installed>>>,
 }
 
 /// A case that is yet to be stored.
