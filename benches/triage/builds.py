@@ -24,15 +24,21 @@ def git_bisect(folder: Path, old: str, new: str, case: str, new_fails: bool) -> 
 
 def measure(nub: Nub, seed: int, both_ends: bool) -> list[object]:
     dice = random.Random(seed)
-    lives = [sorted(dice.sample(range(1, COMMITS), 2)) if both_ends else [0, dice.randrange(1, COMMITS)] for _ in range(BUGS)]
-    alive = [[f"bug{bug}" for bug, (start, end) in enumerate(lives) if start <= commit < end] for commit in range(COMMITS)]
+    lives = [
+        sorted(dice.sample(range(1, COMMITS), 2)) if both_ends else [0, dice.randrange(1, COMMITS)] for _ in range(BUGS)
+    ]
+    alive = [
+        [f"bug{bug}" for bug, (start, end) in enumerate(lives) if start <= commit < end] for commit in range(COMMITS)
+    ]
     commits = make_history(nub.folder / "history", ({"cc": COMPILER.format(" ".join(bugs))} for bugs in alive))
     subprocess.run(["git", "-C", nub.folder / "history", "reset", "--quiet", "--hard"], check=True)
     cases = {f"{case}.c": case % BUGS for case in range(CASES)}
     write_files(nub.folder, {name: f"bug{bug} {name}\n" for name, bug in cases.items()})
 
     history = ["--repo", "history", "--build", "true", "--from", commits[0], "--to", commits[-1]]
-    found = nub("bisect", *cases, *history, *([] if both_ends else ["--only", "fixed"]), "--", "{build}/cc", "{file}").document
+    found = nub(
+        "bisect", *cases, *history, *([] if both_ends else ["--only", "fixed"]), "--", "{build}/cc", "{file}"
+    ).document
     right = 0
     for answer in found["cases"]:
         start, end = lives[cases[answer["case"]]]
@@ -54,7 +60,9 @@ def main() -> None:
     arguments = options.parse_args()
     trials = [(seed, both) for both in (False, True) for seed in range(arguments.histories)]
     rows = [measure(Nub(arguments.nub, arguments.folder / f"{seed}-{both}"), seed, both) for seed, both in trials]
-    print_table(["commits sought", "history", "cases right", "nub builds", "nub runs", "git builds", "git with a cache"], rows)
+    print_table(
+        ["commits sought", "history", "cases right", "nub builds", "nub runs", "git builds", "git with a cache"], rows
+    )
 
 
 if __name__ == "__main__":

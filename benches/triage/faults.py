@@ -44,7 +44,10 @@ class Crash:
         script = ""
         for context, callers in ways.items():
             stack = enumerate([*self.frames, *callers, "lowerFunction", "main"])
-            trace = "".join(rf"    #{n} 0x{0x401000 + 64 * n + commit:x} in {name} {name}.cpp:{len(name) + commit // 90}\n" for n, name in stack)
+            trace = "".join(
+                rf"    #{n} 0x{0x401000 + 64 * n + commit:x} in {name} {name}.cpp:{len(name) + commit // 90}\n"
+                for n, name in stack
+            )
             script += rf"/{context or '^'}/{{/{self.pattern}/{{s/.*{self.pattern}.*/{message}\n{trace}/;q70}}}}" + "\n"
         return script
 
@@ -68,18 +71,49 @@ FAULTS: list[Fault] = [
     WrongCode("complement dropped", "arithmetic", 0, 75, r"\tnotl [^\n]*\n", ""),
     WrongCode("or as xor with large constant", "arithmetic", 140, NEVER, r"\torl (\$[0-9]{5})", r"\txorl \1"),
     WrongCode("decrement as increment", "memory", 305, NEVER, r"\tdecl ([a-z][a-z0-9_]*\()", r"\tincl \1"),
-    WrongCode("negative case missed", "branches", 122, 343, r"(\tcmpl \$-[0-9]+,-[0-9]+\(%rbp\)\n)\tje [^\n]*\n", r"\1"),
+    WrongCode(
+        "negative case missed", "branches", 122, 343, r"(\tcmpl \$-[0-9]+,-[0-9]+\(%rbp\)\n)\tje [^\n]*\n", r"\1"
+    ),
     WrongCode("variable shift is one short", "shifts", 232, NEVER, r"\tsall %cl,", r"\tdecb %cl\n\tsall %cl,"),
-    Crash("select srem", 0, 158, r"\tidivq ([^\n]*)\n\tmovq %rdx", r"LLVM ERROR: Cannot select: t7: i64 = srem t2, \1", ("cannotSelect", "select")),
-    Crash("select fptosi", 97, NEVER, r"\tcvttsd2si ([^\n]*)", r"LLVM ERROR: Cannot select: t9: i32 = fp_to_sint \1", ("cannotSelect", "select")),
-    Crash("large frame", 0, NEVER, r"\tsubq \$([0-9]{4,}),%rsp", r"LLVM ERROR: frame of \1 bytes cannot be addressed", ("emitPrologue",), (255, r"LLVM ERROR: a stack frame of \1 bytes cannot be addressed")),
+    Crash(
+        "select srem",
+        0,
+        158,
+        r"\tidivq ([^\n]*)\n\tmovq %rdx",
+        r"LLVM ERROR: Cannot select: t7: i64 = srem t2, \1",
+        ("cannotSelect", "select"),
+    ),
+    Crash(
+        "select fptosi",
+        97,
+        NEVER,
+        r"\tcvttsd2si ([^\n]*)",
+        r"LLVM ERROR: Cannot select: t9: i32 = fp_to_sint \1",
+        ("cannotSelect", "select"),
+    ),
+    Crash(
+        "large frame",
+        0,
+        NEVER,
+        r"\tsubq \$([0-9]{4,}),%rsp",
+        r"LLVM ERROR: frame of \1 bytes cannot be addressed",
+        ("emitPrologue",),
+        (255, r"LLVM ERROR: a stack frame of \1 bytes cannot be addressed"),
+    ),
     Crash("float multiply spill", 0, 145, r"\tmulss ([^\n]*)", NO_REGISTER, ("assign", "allocate")),
     Crash("indirect call spill", 274, NEVER, r"\tcall \*([^\n]*)", NO_REGISTER, ("assign", "allocate")),
     Crash("wide and", 52, 322, r"\tandq ([^\n]*)", BAD_WIDTH, ("widen", "legalizeLogic")),
     Crash("long double", 166, NEVER, r"\tfldt ([^\n]*)", BAD_WIDTH, ("widen", "legalizeFloat")),
     Crash("long complement signal", 30, 236, r"\tnotq "),
     Crash("unsigned long shift signal", 181, NEVER, r"\tshrq %cl"),
-    Crash("six arguments", 215, 364, r"\tmovl ([^\n]*),%r9d", r"case.c:1:1: internal compiler error: in assign_parm, at function.cc:2931", ("assign_parm", "expand_call")),
+    Crash(
+        "six arguments",
+        215,
+        364,
+        r"\tmovl ([^\n]*),%r9d",
+        r"case.c:1:1: internal compiler error: in assign_parm, at function.cc:2931",
+        ("assign_parm", "expand_call"),
+    ),
 ]
 
 

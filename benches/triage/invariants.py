@@ -42,14 +42,19 @@ def is_flagged(nub: Nub, old: str, new: str) -> bool:
 
 def main() -> None:
     options = parser(__doc__)
-    options.add_argument("--good", type=int, default=40, help="trials with no fault, each with freshly learned invariants")
+    options.add_argument(
+        "--good", type=int, default=40, help="trials with no fault, each with freshly learned invariants"
+    )
     arguments = options.parse_args()
     nub = Nub(arguments.nub, arguments.folder)
     nub.folder.mkdir(parents=True, exist_ok=True)
     shutil.copy(HERE / "../../examples/threads/bank.c", nub.folder)
     missed = [fault for fault in FAULTS if not is_flagged(nub, *fault)]
     alarms = sum(is_flagged(nub, "", "") for _ in range(arguments.good))
-    print_table(["faults", "detected", "good runs", "false alarms"], [[len(FAULTS), len(FAULTS) - len(missed), arguments.good, alarms]])
+    print_table(
+        ["faults", "detected", "good runs", "false alarms"],
+        [[len(FAULTS), len(FAULTS) - len(missed), arguments.good, alarms]],
+    )
     print_table(["missed: this text", "became"], missed)
 
 

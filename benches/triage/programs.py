@@ -2,8 +2,26 @@
 
 import random
 
-TYPES = {"c": "signed char", "b": "unsigned char", "s": "short", "w": "unsigned short", "i": "int", "u": "unsigned", "l": "long", "m": "unsigned long"}
-RANGES = {"c": (-128, 127), "b": (0, 255), "s": (-32768, 32767), "w": (0, 65535), "i": (-30000, 30000), "u": (0, 2**32 - 1), "l": (-(2**30), 2**30), "m": (0, 2**64 - 1)}
+TYPES = {
+    "c": "signed char",
+    "b": "unsigned char",
+    "s": "short",
+    "w": "unsigned short",
+    "i": "int",
+    "u": "unsigned",
+    "l": "long",
+    "m": "unsigned long",
+}
+RANGES = {
+    "c": (-128, 127),
+    "b": (0, 255),
+    "s": (-32768, 32767),
+    "w": (0, 65535),
+    "i": (-30000, 30000),
+    "u": (0, 2**32 - 1),
+    "l": (-(2**30), 2**30),
+    "m": (0, 2**64 - 1),
+}
 
 # A letter in braces is an input of that type, and a capital an output. Inputs never change, so nothing overflows.
 STATEMENTS = [
@@ -90,7 +108,9 @@ def program(seed: int) -> str:
     chosen = dice.choices([text for _, text in STATEMENTS], [weight for weight, _ in STATEMENTS], k=dice.randint(8, 30))
     body = "".join(f"  {text.format_map(holes)}\n" for text in chosen)
     results = [name for name in holes.declarations if name.startswith("out")] + ["table[1]"] * ("table" in body)
-    shown = "".join(f'  printf("%{"l" * (name[4] in "lm" and name.startswith("out"))}x\\n", {name});\n' for name in results)
+    shown = "".join(
+        f'  printf("%{"l" * (name[4] in "lm" and name.startswith("out"))}x\\n", {name});\n' for name in results
+    )
     top = ["int printf(const char *, ...);", *holes.declarations.values()]
     top += [text for word, text in DEFINITIONS.items() if word in body]
     return "\n".join(top) + f"\nint main(void) {{\n{body}{shown}  return 0;\n}}\n"

@@ -22,7 +22,9 @@ steps = [{{ name = "compilation", run = "{{program}} {{flags}} -w -fno-crash-dia
 
 def main() -> None:
     options = parser(__doc__)
-    options.add_argument("bench", type=lambda text: Path(text).resolve(), help="holds generate.py and campaign/runs.csv")
+    options.add_argument(
+        "bench", type=lambda text: Path(text).resolve(), help="holds generate.py and campaign/runs.csv"
+    )
     options.add_argument("--each", type=int, help="only this many cases of each ribbon of each tool")
     arguments = options.parse_args()
     nub = Nub(arguments.nub, arguments.folder)

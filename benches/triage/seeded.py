@@ -106,7 +106,9 @@ def baselines(folder: Path, overview: dict[str, Any], truth: Truth) -> dict[str,
 
 def report(title: str, lists: dict[str, list[list[Failure]]], truth: Truth) -> None:
     sizes = Counter(fault for faults in truth.values() for fault in faults)
-    print(f"{title}: {len(truth)} failures from {len(sizes)} faults, {min(sizes.values())} to {max(sizes.values())} each\n")
+    print(
+        f"{title}: {len(truth)} failures from {len(sizes)} faults, {min(sizes.values())} to {max(sizes.values())} each\n"
+    )
     print_table(HEADING, [[name, *astuple(score(clusters, truth))] for name, clusters in lists.items()])
 
 
@@ -131,7 +133,11 @@ class Campaign:
         write_files(self.nub.folder, {"nub.toml": profile(self.versions, with_switches)})
         if not saved.exists():
             done = self.nub("--store", self.store, *words)
-            cost = {"runs": done.document["runs"], "cpu": round(done.cpu_seconds), "triage": done.document.get("triage")}
+            cost = {
+                "runs": done.document["runs"],
+                "cpu": round(done.cpu_seconds),
+                "triage": done.document.get("triage"),
+            }
             saved.write_text(json.dumps(self.nub("--store", self.store, "bugs").document | {"cost": cost}))
         overview: dict[str, Any] = json.loads(saved.read_text())
         figures = {key: value for key, value in overview["estimates"][0].items() if key != "witnesses"}
@@ -155,7 +161,9 @@ def with_versions(nub: Nub, with_history: bool) -> None:
     if with_history:
         history = ["--repo", "history", "--build", "./build", "--from", f"main~{COMMITS - 1}", "--to", "main"]
         words = [*TRIAGE, *wrong_code_ids(triaged), *history]
-        lists["wrong code with switches and history"] = listed(campaign.stage("with history", words, with_switches=True))
+        lists["wrong code with switches and history"] = listed(
+            campaign.stage("with history", words, with_switches=True)
+        )
     lists = baselines(nub.folder, campaign.first, campaign.truth) | lists
     report("All failures", lists, campaign.truth)
     report("Wrong code", lists, campaign.wrong_code)
@@ -167,7 +175,9 @@ def closed_tool(nub: Nub) -> None:
     report("Wrong code on one version", {"nub triage": listed(overview)}, campaign.wrong_code)
     curves = [curve for bug in overview["bugs"] if (curve := bug["smallest"]["reduction_curve"])]
     each = sum(curve[-1][0] for curve in curves) / len(curves)
-    print(f"Reducing every case would take at least {each:.0f} runs each, {each * len(campaign.wrong_code):.0f} in all.\n")
+    print(
+        f"Reducing every case would take at least {each:.0f} runs each, {each * len(campaign.wrong_code):.0f} in all.\n"
+    )
 
 
 def main() -> None:
