@@ -12,8 +12,6 @@ use crate::Execution;
 use crate::document::{Document, Splice};
 use crate::language::{Bet, Context, Language, Moment};
 
-/// Isolation is tried again each time the program has shrunk by this factor, as it then meets other operands.
-const ISOLATION_STEP: usize = 2;
 /// Below this size there is little to untangle.
 const LARGE_TOKENS: usize = 300;
 
@@ -62,10 +60,6 @@ pub const CLOSING: [Wager; 2] = [Wager::ProbeValidity, Wager::Polish { renames: 
 
 impl C {
     pub(super) fn next_bet(&mut self, moment: Moment, context: Context<'_>) -> Result<Option<Bet>, OracleError> {
-        let tokens = self.best.as_ref().map_or(0, |best| best.document.len());
-        if self.opening.is_empty() && tokens >= LARGE_TOKENS && tokens * ISOLATION_STEP <= self.failed_to_isolate {
-            self.opening.push_back(Wager::Isolate);
-        }
         loop {
             let queue = if moment == Moment::Closing { &mut self.closing } else { &mut self.opening };
             let Some(wager) = queue.pop_front() else { return Ok(None) };
@@ -85,7 +79,6 @@ impl C {
             Some(Wager::ProbeLinking) => self.runs = !won,
             Some(Wager::ProbeValidity) => self.accepts_invalid = won,
             _ if won => {}
-            Some(Wager::Isolate) => self.failed_to_isolate = self.best.as_ref().map_or(0, |best| best.document.len()),
             Some(Wager::Preprocess { sweeps: true }) => self.opening.push_front(Wager::Preprocess { sweeps: false }),
             Some(Wager::Preprocess { sweeps: false }) => self.opening.push_front(Wager::ReadHeaders),
             Some(Wager::Sweep(Boldness::Linkage)) => self.opening.push_front(Wager::Sweep(Boldness::Typedefs)),
@@ -102,7 +95,6 @@ impl C {
 
     fn place(&mut self, wager: Wager, context: Context<'_>) -> Result<Option<Bet>, OracleError> {
         if wager == Wager::Isolate {
-            self.failed_to_isolate = 0;
             self.forget_old_observations();
         }
         let Some(best) = self.best.clone() else { return Ok(None) };

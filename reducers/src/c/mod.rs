@@ -71,8 +71,6 @@ pub struct C {
     opening: VecDeque<Wager>,
     closing: VecDeque<Wager>,
     wager: Option<Wager>,
-    /// The size of the program when isolation last failed, or 0.
-    failed_to_isolate: usize,
 }
 
 impl C {
@@ -90,7 +88,6 @@ impl C {
             },
             closing: bets::CLOSING.into(),
             wager: None,
-            failed_to_isolate: 0,
         }
     }
 
