@@ -21,6 +21,9 @@ use crate::directives;
 use crate::document::{Document, NEW};
 use crate::language::{Bet, Context, Language, Moment, Pass};
 
+/// Each failure that a round assumes makes planning slower. Past this many, candidates only share no move.
+const DEEPEST_SPECULATION: usize = 32;
+
 struct Planned {
     batch: Batch,
     document: Document,
@@ -189,23 +192,33 @@ impl<'a, 'b> Search<'a, 'b> {
         let mut planner = Planner::new(choices, &self.beliefs);
         let mut round: Vec<Planned> = Vec::new();
         let mut known = Vec::new();
-        while round.len() < self.context.settings.jobs.max(1) {
-            let Some(batch) = planner.plan(&self.banned, least_value) else { break };
+        let (slots, mut left_out) = (self.context.settings.jobs.max(1), self.banned.clone());
+        while round.len() < slots {
+            let Some(batch) = planner.plan(&left_out, least_value) else {
+                break;
+            };
             let Some((document, cost)) = self.build(choices, &batch.moves) else {
                 let valid =
                     batch.moves[..batch.moves.len() - 1].iter().enumerate().map(|(index, _)| index).collect::<Vec<_>>();
                 let culprit = valid.partition_point(|&last| self.build(choices, &batch.moves[..=last]).is_some());
                 self.banned.insert(choices.key(batch.moves[culprit]));
+                left_out.insert(choices.key(batch.moves[culprit]));
                 continue;
             };
             let leader =
                 batch.moves.iter().max_by(|&&left, &&right| choices.gain(left).total_cmp(&choices.gain(right)));
             let candidate = self.candidate(choices.survey.moves[*leader.unwrap_or(&batch.moves[0])].pass, &document);
-            planner.assume(&batch.failure);
+            if round.len() < DEEPEST_SPECULATION {
+                planner.assume(&batch.failure);
+            } else {
+                left_out.extend(batch.failure.keys());
+            }
 
             let is_nothing = document.len() == 0 && self.session.best.files.len() == 1;
             if is_nothing || self.session.has_failed(&candidate) || self.removes_too_much(&document) {
-                self.banned.extend(batch.failure.keys().next().filter(|_| batch.moves.len() == 1));
+                let alone = batch.failure.keys().next().filter(|_| batch.moves.len() == 1);
+                self.banned.extend(alone);
+                left_out.extend(alone);
                 known.push(batch.failure);
             } else if round.iter().all(|other| other.candidate.digest != candidate.digest) {
                 round.push(Planned { batch, document, cost, candidate });
