@@ -11,6 +11,8 @@ use nub_triage::reduction::{self, Error, Options, Summary};
 
 /// A program truly fails while it holds all of `needs`.
 pub struct Simulated {
+    /// It must also be valid C, as for a crash in a compiler's back end.
+    pub needs_valid_c: bool,
     needs: &'static [&'static str],
     /// How often a true failure shows, and how often any other program seems to fail.
     rates: (f64, f64),
@@ -20,12 +22,13 @@ pub struct Simulated {
 
 impl Simulated {
     pub fn new(needs: &'static [&'static str], shows: f64, false_yes: f64, seed: u64) -> Self {
-        Self { needs, rates: (shows, false_yes), draws: Mutex::new((seed, 0)) }
+        Self { needs_valid_c: false, needs, rates: (shows, false_yes), draws: Mutex::new((seed, 0)) }
     }
 
     pub fn truly_fails(&self, program: &Program) -> bool {
         let text: String = String::from_utf8_lossy(&program.files[0].bytes).split_whitespace().collect();
         self.needs.iter().all(|needed| text.contains(needed))
+            && (!self.needs_valid_c || nub_languages::c::problems(&program.files[0].bytes).is_empty())
     }
 
     pub fn reduce(&mut self, original: &Program, settings: Settings) -> Result<Summary, Error> {
