@@ -26,6 +26,18 @@ fn a_gcc_crash_shrinks_with_its_flags_and_stays_valid() {
 }
 
 #[test]
+fn preprocessed_cxx_loses_its_library() {
+    let project = Project::new();
+    let source = "#include <utility>\nnamespace n { class A { std::pair<int, long> p; public: long f(long); };\n\
+        long A::f(long x) { return std::move(p).second * x; } }\n";
+    project.write("input.cpp", source).run("g++ -E input.cpp -o input.ii").exits(0);
+    let result = project.run(&format!("nub reduce --json input.ii -- {CRASHING_GCC} -c input.ii")).exits(0).json();
+    assert!(result["after"]["tokens"].as_u64().unwrap() <= 12, "{}", project.read("input.ii"));
+    project.run("g++ -fsyntax-only input.ii").exits(0);
+    project.run(&command_of(&result)).says("internal compiler error");
+}
+
+#[test]
 fn a_clang_crash_does_not_slip_to_the_one_behind_it() {
     let project = Project::new();
     project.write("input.c", "int a;\n#pragma clang __debug llvm_fatal_error\nint b;\n");
