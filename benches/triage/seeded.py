@@ -43,8 +43,8 @@ signature = [{{ pattern = "the results differ", outcome = "mismatch", generic = 
 {switches}"""
 
 
-def prepare(folder: Path, cases: int) -> None:
-    write_files(folder, {f"cases/{seed}.c": program(seed) for seed in range(cases)})
+def prepare(folder: Path, seeds: range) -> None:
+    write_files(folder, {f"cases/{seed}.c": program(seed) for seed in seeds})
     for name, commit in VERSIONS.items():
         write_files(folder / "versions" / name, compiler(alive(commit), commit))
     for index, fault in enumerate(FAULTS):
@@ -183,10 +183,11 @@ def closed_tool(nub: Nub) -> None:
 def main() -> None:
     options = parser(__doc__)
     options.add_argument("--cases", type=int, default=2000)
+    options.add_argument("--seed", type=int, default=0, help="of the first case")
     options.add_argument("--only", choices=["versions", "history", "closed"], help="history includes versions")
     arguments = options.parse_args()
     if not (arguments.folder / "history").exists():
-        prepare(arguments.folder, arguments.cases)
+        prepare(arguments.folder, range(arguments.seed, arguments.seed + arguments.cases))
     nub = Nub(arguments.nub, arguments.folder)
     if arguments.only != "closed":
         with_versions(nub, with_history=arguments.only != "versions")

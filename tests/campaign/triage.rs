@@ -109,6 +109,33 @@ fn rewrites_sort_the_wrong_code_of_a_closed_tool() {
 }
 
 #[test]
+fn one_fault_on_two_widths_is_one_bug_though_the_tool_gets_a_rewrite_wrong() {
+    let folder = Folder::new();
+    let in_the_first_spelling = ("logic", r"s/\txorq ([^%])/\torq \1/g");
+    folder.seeded_tool("", &[&[("shifts", r"s/\tsar([lq]) /\tshr\1 /g"), in_the_first_spelling]]);
+    folder.seeded_cases(&[
+        ("int", "i = s >> 2;"),
+        ("long1", "l = s; m = l >> 2;"),
+        ("long2", "l = s; m = l >> 3; j = 1;"),
+    ]);
+    folder.nub("run . --tool cc");
+    folder.nub("triage");
+    let bug = folder.bug_of("int.c");
+    assert_eq!(bug["id"], folder.bug_of("long2.c")["id"]);
+    assert!(bug["evidence"].to_string().contains("still fails with `>>` on long"), "{bug}");
+}
+
+#[test]
+fn two_faults_on_two_widths_stay_apart() {
+    let folder = Folder::new();
+    folder.seeded_tool("", &[&[SHIFT, ("wide", r"s/\tsarq \$3,/\tsarq $4,/g")]]);
+    folder.seeded_cases(&[("int", "i = s >> 2;"), ("long", "l = 800; m = l >> 3;")]);
+    folder.nub("run . --tool cc");
+    folder.nub("triage");
+    assert_ne!(folder.id_of("int.c"), folder.id_of("long.c"));
+}
+
+#[test]
 fn one_message_in_two_eras_is_split_by_its_reduced_cases() {
     let folder = Folder::new();
     folder.scripted_tool("", &[("1", &crash_on("/", SDIV)), ("2", ""), ("3", &crash_on("%", SDIV))]);

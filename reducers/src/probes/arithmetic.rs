@@ -12,7 +12,9 @@ use super::render::Template;
 ///
 /// `T` is the operation's type and `U` its unsigned twin. The operands are `a` and `b`; `x` and `y` are those as `U`, `r`
 /// is a `U` that starts at 0, and `top` is the sign bit.
-const OPERATORS: [(&str, &str, &str, &str, &str); 18] = [
+type Operator = (&'static str, &'static str, &'static str, &'static str, &'static str);
+
+static OPERATORS: [Operator; 18] = [
     (">>", "shr", "right shifts", "r = x ^ top; r = r >> y; return r - (top >> y);", "r = 1; return x / (r << y);"),
     ("<<", "shl", "left shifts", "", "for (; y; y = y - 1) x = x + x; return x;"),
     (
@@ -49,13 +51,63 @@ const OPERATORS: [(&str, &str, &str, &str, &str); 18] = [
 const DIVIDE: &str = "{ unsigned n; for (n = sizeof(U) * 8; n; n = n - 1) { U carry = r & top; r = r + r; \
     if (x & top) r = r + 1; x = x + x; if (carry || !BELOW(r, y)) { r = r - y; x = x + 1; } } }";
 
+/// A second body for each operator, for a tool that gets the first one wrong. It has few operators in common with the
+/// first: most work one bit at a time, by doubling a value and testing its `TOP` bit.
+fn second_body(symbol: &str, is_signed: bool) -> String {
+    let by_sign = |text: &str| if is_signed { text.to_owned() } else { String::new() };
+    let each_bit = |step: &str| format!("for (n = sizeof(U) * 8; n; n = n - 1) {{ {step} }}");
+    let next_bit = "r = r + r; if (TOP(x)) r = r + 1; x = x + x;";
+    let below =
+        |left: &str, right: &str| format!("(TOP({left}) == TOP({right}) ? TOP({left} - {right}) : TOP({right}))");
+    let bitwise = |test: &str| {
+        each_bit(&format!("r = r + r; if (TOP(x) {test} TOP(y)) r = r + 1; x = x + x; y = y + y;")) + " return r;"
+    };
+    let ordered = |not: &str, left, right| format!("{} return {not}{};", by_sign("BIAS"), below(left, right));
+    let divide = |result: &str, is_negative: &str| {
+        let magnitudes = by_sign("if (TOP(x)) x = r - x; if (TOP(y)) y = r - y;");
+        let step =
+            format!("int carry = TOP(r); {next_bit} if (carry || !{}) {{ r = r - y; x = x + 1; }}", below("r", "y"));
+        let sign = by_sign(&format!("y = 0; if ({is_negative}) return y - {result};"));
+        format!("{magnitudes} {} {sign} return {result};", each_bit(&step))
+    };
+    let body = match symbol {
+        ">>" => {
+            let fill = by_sign("if (TOP(x)) r = r - 1;");
+            format!("{fill} for (n = sizeof(U) * 8 - y; n; n = n - 1) {{ {next_bit} }} return r;")
+        }
+        "<<" => "for (r = 1, n = y; n; n = n - 1) r = r + r; return x * r;".to_owned(),
+        "/" => divide("x", "TOP(a) != TOP(b)"),
+        "%" => divide("r", "TOP(a)"),
+        "*" => each_bit("r = r + r; if (TOP(y)) r = r + x; y = y + y;") + " return r;",
+        "+" => "while (y) { r = x & y; x = x ^ y; y = r << 1; } return x;".to_owned(),
+        "-" => "r = (U)-1; return x + y * r;".to_owned(),
+        "&" => bitwise("&&"),
+        "|" => bitwise("||"),
+        "^" => bitwise("!="),
+        "<" => ordered("", "x", "y"),
+        ">" => ordered("", "y", "x"),
+        "<=" => ordered("!", "y", "x"),
+        ">=" => ordered("!", "x", "y"),
+        "==" => "r = x ^ y; return r < 1;".to_owned(),
+        "!=" => "r = x ^ y; return r > 0;".to_owned(),
+        "unary -" => "r = (U)-1; return x * r;".to_owned(),
+        _ => "r = (U)-1; return x ^ r;".to_owned(),
+    };
+    format!("unsigned n; {body}")
+}
+
 /// Writes out the words that several bodies share. `BELOW` compares by the borrow of a subtraction.
-fn expand(body: &str) -> String {
+fn expand(body: &str, unsigned: &str) -> String {
     let body = body.replace("DIVIDE", DIVIDE).replace("BIAS", "x = x + top; y = y + top;");
-    [("x", "y"), ("y", "x"), ("r", "y")].into_iter().fold(body, |body, (left, right)| {
+    let body = [("x", "y"), ("y", "x"), ("r", "y")].into_iter().fold(body, |body, (left, right)| {
         let borrow = format!("({left} >> 1) - ({right} >> 1) - ({right} & 1 & ({left} + 1))");
         body.replace(&format!("BELOW({left}, {right})"), &format!("(int)(({borrow}) >> (sizeof(U) * 8 - 1))"))
-    })
+    });
+    let signed = unsigned.replace("unsigned", "signed");
+    let body = ["a", "b", "x", "y", "r", "x - y", "y - x", "r - y"]
+        .into_iter()
+        .fold(body, |body, value| body.replace(&format!("TOP({value})"), &format!("(({signed})({value}) < 0)")));
+    body.replace('U', unsigned)
 }
 
 /// How C spells an integer type of at least `int`'s rank, and its unsigned twin.
@@ -84,45 +136,97 @@ fn has_plain_type(node: Node) -> bool {
     }
 }
 
-/// For a binary or unary operator, or a compound assignment.
-pub fn operator(node: Node) -> Option<Offer> {
-    let written = std::str::from_utf8(node.operator()).ok()?;
-    let (symbol, left, right) = match node.kind() {
-        Kind::Binary => (written.to_owned(), node.child(Role::Left)?, node.child(Role::Right)),
-        Kind::Assign => (
-            written.strip_suffix('=')?.to_owned(),
-            node.child(Role::Left).filter(|left| is_repeatable(*left))?,
-            node.child(Role::Right),
-        ),
-        Kind::Unary => (
-            format!("unary {written}"),
-            node.child(Role::Operand).filter(|operand| operand.constant().is_none())?,
-            None,
-        ),
-        _ => return None,
-    };
-    let (_, word, family, for_signed, for_unsigned) = OPERATORS.iter().find(|row| row.0 == symbol)?;
-    let operands = || [left].into_iter().chain(right);
-    if !operands().all(|operand| operand.ty().is_integer() && has_plain_type(operand)) {
-        return None;
+/// A binary or unary operator, or a compound assignment, on integers.
+pub struct Operation<'a> {
+    node: Node<'a>,
+    operands: Vec<Node<'a>>,
+    row: &'static Operator,
+    pub symbol: &'static str,
+    /// The type that it computes in, and that type's unsigned twin.
+    pub own: &'static str,
+    pub unsigned: &'static str,
+}
+
+impl<'a> Operation<'a> {
+    pub fn of(node: Node<'a>) -> Option<Self> {
+        let written = || std::str::from_utf8(node.operator()).ok();
+        let (symbol, left, right) = match node.kind() {
+            Kind::Binary => (written()?.to_owned(), node.child(Role::Left)?, node.child(Role::Right)),
+            Kind::Assign => (
+                written()?.strip_suffix('=')?.to_owned(),
+                node.child(Role::Left).filter(|left| is_repeatable(*left))?,
+                node.child(Role::Right),
+            ),
+            Kind::Unary => (
+                format!("unary {}", written()?),
+                node.child(Role::Operand).filter(|operand| operand.constant().is_none())?,
+                None,
+            ),
+            _ => return None,
+        };
+        let row = OPERATORS.iter().find(|row| row.0 == symbol)?;
+        let operands: Vec<_> = [left].into_iter().chain(right).collect();
+        if !operands.iter().all(|operand| operand.ty().is_integer() && has_plain_type(*operand)) {
+            return None;
+        }
+        let ty = right
+            .filter(|_| !row.2.ends_with("shifts"))
+            .map_or_else(|| left.ty().promoted(), |right| left.ty().common(right.ty()));
+        let (own, unsigned) = spelling(&ty)?;
+        Some(Self { node, operands, row, symbol: row.0, own, unsigned })
     }
-    let ty = right
-        .filter(|_| !family.ends_with("shifts"))
-        .map_or_else(|| left.ty().promoted(), |right| left.ty().common(right.ty()));
-    let (own, unsigned) = spelling(&ty)?;
-    let body = expand(if own == unsigned || for_signed.is_empty() { for_unsigned } else { for_signed });
-    let result = if family.ends_with("comparisons") || family.ends_with("tests") { "int" } else { own };
-    let name = format!("nub_{word}_{}", own.replace(' ', "_"));
-    let helper = format!(
-        "static {result} {name}({own} a, {own} b) {{ volatile U x = a, y = b, r = 0, top = (U)-1 / 2 + 1; {body} }}"
-    );
-    let call = format!("{name}(@0, {})", if right.is_some() { "@1" } else { "0" });
-    let text = if node.is(Kind::Assign) { format!("@0 = {call}") } else { call };
-    let shown = symbol.strip_prefix("unary ").map_or_else(|| format!("`{symbol}`"), |sign| format!("unary `{sign}`"));
-    // `long` and `long long` are one machine type on most targets, and a reduction turns one into the other.
-    let narrow = format!("{shown} on {}", own.replace("long long", "long"));
-    let names = Rewrite::with_family(narrow, (*family).to_owned());
-    Some(Offer { names, template: Template::new(text, operands()).needing(helper.replace('U', unsigned)) })
+
+    /// The narrow rewrite for an operator on a type.
+    pub fn named(symbol: &str, ty: &str) -> String {
+        let shown =
+            symbol.strip_prefix("unary ").map_or_else(|| format!("`{symbol}`"), |sign| format!("unary `{sign}`"));
+        // `long` and `long long` are one machine type on most targets, and a reduction turns one into the other.
+        format!("{shown} on {}", ty.replace("long long", "long"))
+    }
+
+    pub fn name(&self) -> String {
+        Self::named(self.symbol, self.own)
+    }
+
+    pub fn is_shift(&self) -> bool {
+        self.row.2.ends_with("shifts")
+    }
+
+    pub fn ignores_sign(&self) -> bool {
+        self.row.3.is_empty()
+    }
+
+    pub fn result(&self) -> &'static str {
+        if self.row.2.ends_with("comparisons") || self.row.2.ends_with("tests") { "int" } else { self.own }
+    }
+
+    /// `value` computes the result from `@0` and `@1`.
+    pub fn replaced_by(&self, value: &str) -> Template<'a> {
+        let text = if self.node.is(Kind::Assign) { format!("@0 = {value}") } else { value.to_owned() };
+        Template::new(text, self.operands.clone())
+    }
+
+    fn by_helper(&self, word: &str, body: &str) -> Template<'a> {
+        let (own, result) = (self.own, self.result());
+        let name = format!("nub_{word}_{}", own.replace(' ', "_"));
+        let helper = format!(
+            "static {result} {name}({own} a, {own} b) {{ volatile U x = a, y = b, r = 0, top = (U)-1 / 2 + 1; {body} }}"
+        );
+        let call = format!("{name}(@0, {})", if self.operands.len() > 1 { "@1" } else { "0" });
+        self.replaced_by(&call).needing(expand(&helper, self.unsigned))
+    }
+}
+
+pub fn operator(node: Node) -> Option<Offer> {
+    let operation = Operation::of(node)?;
+    let (symbol, word, family, for_signed, for_unsigned) = *operation.row;
+    let is_signed = operation.own != operation.unsigned;
+    Some(Offer {
+        names: Rewrite::with_family(operation.name(), family.to_owned()),
+        template: operation
+            .by_helper(word, if is_signed && !operation.ignores_sign() { for_signed } else { for_unsigned }),
+        second: Some(operation.by_helper(&format!("{word}2"), &second_body(symbol, is_signed))),
+    })
 }
 
 /// Whether a place can be written out twice: naming it does nothing, though reading it may be volatile.
@@ -164,10 +268,18 @@ pub fn widening(node: Node) -> Option<Offer> {
             "volatile int top = (char)-1 < 0 ? 0x80 : 0, x = a; x = x ^ top; return x - top;".to_owned(),
         ),
     };
-    let name = format!("nub_widen_{sign:?}_{word}_{}", result.replace(' ', "_"));
-    let helper = format!("static {result} {name}({carrier} {word} a) {{ {body} }}");
+    let second_body = match sign {
+        Sign::Unsigned => format!("volatile {result} x = a; return a < 0 ? x + {mask} + 1 : x;"),
+        Sign::Signed => format!("volatile {result} x = a; return x > {mask} / 2 ? x - {mask} - 1 : x;"),
+        Sign::Plain => "volatile int x = a; return (char)-1 < 0 && x > 127 ? x - 256 : x;".to_owned(),
+    };
+    let by_helper = |prefix: &str, body: &str| {
+        let name = format!("nub_{prefix}_{sign:?}_{word}_{}", result.replace(' ', "_"));
+        let helper = format!("static {result} {name}({carrier} {word} a) {{ {body} }}");
+        Template::new(format!("{name}(({carrier} {word})(@0))"), [node]).needing(helper)
+    };
     let names = Rewrite::with_family(format!("widening of {from} {word}"), format!("widening of {from} values"));
-    Some(Offer { names, template: Template::new(format!("{name}(({carrier} {word})(@0))"), [node]).needing(helper) })
+    Some(Offer { names, template: by_helper("widen", &body), second: Some(by_helper("widen2", &second_body)) })
 }
 
 /// The type to which an expression's context converts its value, if the value is read.

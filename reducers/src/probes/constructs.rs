@@ -4,16 +4,18 @@ use nub_languages::c::{Form, Kind, Node, Role, Unit};
 
 use super::arithmetic::{self, is_repeatable};
 use super::render::{Template, is_discarded, render, runs};
-use super::{Reach, Rewrite};
+use super::{Reach, Rewrite, respelled};
 
 /// One way to replace a node, and the rewrites that take it.
 pub struct Offer<'a> {
     pub names: Vec<Rewrite>,
     pub template: Template<'a>,
+    /// Another spelling, in case the tool gets the first wrong.
+    pub second: Option<Template<'a>>,
 }
 
 fn offer<'a>(reach: Reach, name: &str, template: Template<'a>) -> Option<Offer<'a>> {
-    Some(Offer { names: vec![Rewrite::new(reach, name)], template })
+    Some(Offer { names: vec![Rewrite::new(reach, name)], template, second: None })
 }
 
 /// Keywords that a closed program can lose.
@@ -38,8 +40,12 @@ pub fn offers(node: Node) -> Vec<Offer> {
 }
 
 pub fn apply(names: &[String], unit: &Unit) -> Vec<u8> {
-    let is_chosen = |offer: &Offer| offer.names.iter().any(|rewrite| names.contains(&rewrite.name));
-    render(unit, |node| offers(node).into_iter().find(is_chosen).map(|offer| offer.template))
+    render(unit, |node| {
+        offers(node).into_iter().find_map(|offer| {
+            let is_named = |spell: fn(&str) -> String| offer.names.iter().any(|own| names.contains(&spell(&own.name)));
+            if is_named(str::to_owned) { Some(offer.template) } else { offer.second.filter(|_| is_named(respelled)) }
+        })
+    })
 }
 
 pub fn without_keywords(names: &[String], unit: &Unit) -> Vec<u8> {
@@ -78,7 +84,9 @@ fn shorthand(node: Node) -> Option<Offer> {
             offer(Reach::Family, "compound assignment", Template::new(text, [place, node.child(Role::Right)?]))
         }
         Kind::Update if is_discarded(node) || place.span().start != node.span().start => {
-            offer(Reach::Family, "`++` and `--`", Template::new(format!("(@0 = @0 {} 1)", &operator[..1]), [place]))
+            // A visible 1 would give the same instruction again.
+            let text = format!("(@0 = @0 {} nub_hide_truth(1))", &operator[..1]);
+            offer(Reach::Family, "`++` and `--`", Template::new(text, [place]).needing(HIDE_TRUTH))
         }
         _ => None,
     }

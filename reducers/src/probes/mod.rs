@@ -4,6 +4,7 @@ mod arithmetic;
 mod constructs;
 pub mod directives;
 pub mod invariants;
+mod relatives;
 mod render;
 #[cfg(test)]
 mod tests;
@@ -78,11 +79,31 @@ pub fn apply(names: &[String], program: &Program) -> Option<Program> {
     Some(Program { files: program.files.iter().map(rewrite).collect() }).filter(|rewritten| rewritten != program)
 }
 
-/// `rewritten`, each time without one of the constructs that rewriting `original` brought in.
-pub fn respellings<'a>(original: &Program, rewritten: &'a Program) -> impl Iterator<Item = Program> + use<'a> {
-    let before = rewrites(original);
-    let added = rewrites(rewritten).into_iter().filter(move |new| new.reach == Reach::Narrow && !before.contains(new));
-    added.filter_map(|rewrite| apply(&[rewrite.name], rewritten))
+const SECOND_SPELLING: &str = " (second spelling)";
+
+/// Names a rewrite's second spelling, which puts other constructs in. It changes nothing if the rewrite has only one.
+pub fn respelled(name: &str) -> String {
+    format!("{name}{SECOND_SPELLING}")
+}
+
+/// What a rewrite removes, in whichever spelling.
+pub fn construct(name: &str) -> &str {
+    name.strip_suffix(SECOND_SPELLING).unwrap_or(name)
+}
+
+/// Programs of the same meaning that have a related operation in place of the one that `rewrite` removes, each with the
+/// rewrite that removes that.
+pub fn relatives(rewrite: &str, program: &Program) -> Vec<(String, Program)> {
+    let transposed = |relation| {
+        let (mut program, mut name) = (program.clone(), None);
+        for file in program.files.iter_mut().filter(|file| is_c(file)) {
+            let (text, relative) = with_unit(file, |unit| relatives::transpose(unit, construct(rewrite), relation));
+            file.bytes = text.into();
+            name = name.or(relative);
+        }
+        Some((name?, program))
+    };
+    relatives::Relation::ALL.into_iter().filter_map(transposed).collect()
 }
 
 fn is_c(file: &SourceFile) -> bool {

@@ -96,15 +96,36 @@ fn a_narrow_rewrite_leaves_other_types_and_constant_expressions() {
 }
 
 #[test]
-fn what_a_rewrite_brings_in_can_be_spelled_another_way() {
+fn second_spellings_keep_the_meaning() {
+    let names: Vec<_> = rewrites(&sample()).iter().map(|rewrite| respelled(&rewrite.name)).collect();
+    let (widenings, operators): (Vec<_>, Vec<_>) = names.into_iter().partition(|name| name.starts_with("widening"));
+    for names in [widenings, operators] {
+        assert_eq!(output(&apply(&names, &sample()).unwrap()), output(&sample()));
+    }
+    assert_eq!(apply_one(&respelled("`switch`"), &sample()), None);
+}
+
+#[test]
+fn a_related_operation_keeps_the_meaning() {
+    let main = "int main(void) { h >>= 1; printf(\"%d %d %d %d %u %d\", g >> 3, h, -g, g % 7, u * u, g < h); }";
     let program = Program::single(
         "a.c",
-        "int printf(const char *, ...); long g = -900; int main(void) { printf(\"%ld\", g >> 3); }",
+        format!("int printf(const char *, ...); int g = -900, h = -7; unsigned u = 99999; {main}"),
     );
-    let rewritten = apply_one("`>>` on long", &program).unwrap();
-    let others: Vec<_> = respellings(&program, &rewritten).collect();
-    assert!(others.iter().any(|other| rewrites(other).iter().all(|rewrite| !rewrite.name.starts_with("`>>`"))));
-    assert!(others.iter().all(|other| output(other) == b"-113"));
+    for (rewrite, expected) in [
+        ("`>>` on int", &["`>>` on long"][..]),
+        ("unary `-` on int", &["unary `-` on long", "unary `-` on unsigned"]),
+        ("`%` on int", &["`%` on long", "`/` on int"]),
+        ("`*` on unsigned", &["`*` on unsigned long"]),
+        ("`<` on int", &["`<` on long"]),
+    ] {
+        let found = relatives(rewrite, &program);
+        assert_eq!(Vec::from_iter(found.iter().map(|(name, _)| name)), expected);
+        for (name, related) in found {
+            assert_eq!(output(&related), output(&program), "{name}");
+            assert!(apply_one(&name, &related).is_some() && apply_one(rewrite, &related).is_none(), "{name}");
+        }
+    }
 }
 
 #[test]

@@ -108,6 +108,7 @@ struct Group<'a> {
     ribbon: Ribbon,
     values: BTreeSet<(Clue, &'a str)>,
     survived: BTreeSet<&'a str>,
+    related: BTreeSet<&'a str>,
     reduced: BTreeSet<&'a str>,
 }
 
@@ -118,6 +119,7 @@ impl<'a> Group<'a> {
             ribbon: Ribbon::union(members.iter().map(|member| best_ribbon(&symptoms[*member]))),
             values: clues().flat_map(|clues| &clues.values).map(|(clue, value)| (*clue, value.as_str())).collect(),
             survived: clues().flat_map(|clues| &clues.survived).map(String::as_str).collect(),
+            related: clues().flat_map(|clues| &clues.related).map(String::as_str).collect(),
             reduced: clues().filter_map(|clues| clues.reduced.as_deref()).collect(),
             members,
         }
@@ -144,11 +146,21 @@ impl<'a> Group<'a> {
         self.ribbon.conflicts(&other.ribbon) || Clue::ALL.iter().any(|clue| self.differs(other, *clue))
     }
 
+    /// One's reduced case fails with the other's trigger in place of its own, and nothing else parts them.
+    fn is_related(&self, other: &Self) -> bool {
+        let leads_to =
+            |from: &Self, to: &Self| to.values_of(Clue::Trigger).any(|trigger| from.related.contains(trigger));
+        (leads_to(self, other) || leads_to(other, self))
+            && !self.ribbon.conflicts(&other.ribbon)
+            && !Clue::ALL.iter().any(|clue| *clue != Clue::Trigger && self.differs(other, *clue))
+    }
+
     /// Equal reduced text is one bug. So is one cause, from one commit, that took two commits to correct. So is all
     /// that starts at one commit and ends at another, whatever its triggers, unless different passes are to blame.
     fn proven_same(&self, other: &Self) -> bool {
         let cause = [Clue::Trigger, Clue::Pass];
         !self.reduced.is_disjoint(&other.reduced)
+            || self.is_related(other)
             || self.agrees(other, Clue::Introduced)
                 && self.agrees(other, Clue::Fixed)
                 && !self.differs(other, Clue::Pass)
@@ -167,6 +179,7 @@ impl<'a> Group<'a> {
         self.ribbon = Ribbon::union([&self.ribbon, &other.ribbon]);
         self.values.extend(other.values);
         self.survived.extend(other.survived);
+        self.related.extend(other.related);
         self.reduced.extend(other.reduced);
     }
 
@@ -190,6 +203,9 @@ impl<'a> Group<'a> {
         for (clue, value) in self.values.iter().filter(|(_, value)| !value.is_empty()) {
             let checked = clues().filter(|clues| clues.values.get(clue).is_some_and(|own| own == value)).count();
             evidence.push(format!("{} ({checked} of {} cases)", clue.describe(value), self.members.len()));
+        }
+        for trigger in self.related.iter().filter(|trigger| self.values.contains(&(Clue::Trigger, trigger))) {
+            evidence.push(format!("related triggers: a reduced case still fails with {trigger} in place of its own"));
         }
         let mut texts = BTreeMap::<&str, usize>::new();
         clues().filter_map(|clues| clues.reduced.as_deref()).for_each(|text| *texts.entry(text).or_default() += 1);

@@ -33,6 +33,8 @@ pub struct Clues {
     pub values: BTreeMap<Clue, String>,
     /// Triggers whose rewrite left the failure in place.
     pub survived: BTreeSet<String>,
+    /// Triggers that the reduced case has when a related operation takes the place of its own.
+    pub related: BTreeSet<String>,
     /// A hash of the reduced text.
     pub reduced: Option<String>,
     /// The ribbon of a reduced case that has this bug. It is free of the other bugs that the original may hit.

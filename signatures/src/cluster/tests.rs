@@ -39,6 +39,7 @@ fn clues(text: &str) -> Clues {
     for word in text.split_whitespace() {
         match word.split_once('=') {
             Some(("text", text)) => clues.reduced = Some(text.to_owned()),
+            Some(("related", trigger)) => drop(clues.related.insert(trigger.to_owned())),
             Some(("ribbon", ribbon)) => clues.reduced_ribbon = Some(ribbon.into()),
             Some((name, value)) => {
                 let clue = Clue::ALL.into_iter().find(|clue| format!("{clue:?}").to_lowercase() == name).unwrap();
@@ -131,4 +132,12 @@ fn equal_reduced_text_merges_and_an_absent_commit_does_not() {
         "01 2"
     );
     assert_eq!(clusters(&[(0, "wrong", "F", "fixed="), (1, "wrong", "F", "fixed=")]), "01?");
+}
+
+#[test]
+fn related_triggers_join_unless_other_evidence_parts_them() {
+    let with = |narrow, wide| clusters(&[(0, "wrong", "F", narrow), (1, "wrong", "F", wide)]);
+    assert_eq!(with("trigger=int", "trigger=long !int"), "0 1");
+    assert_eq!(with("trigger=int related=long", "trigger=long !int"), "01");
+    assert_eq!(with("trigger=int related=long fixed=a", "trigger=long !int fixed=b"), "0 1");
 }

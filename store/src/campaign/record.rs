@@ -149,6 +149,10 @@ pub enum Fact {
         rewrites: Vec<String>,
         like: Digest,
     },
+    /// With a related operation in place of its trigger's, the reduced case still fails, and has this trigger.
+    RelatedTrigger {
+        rewrites: Vec<String>,
+    },
     /// The failure outlives at least one of these rewrites.
     Survives {
         rewrites: Vec<String>,

@@ -176,19 +176,18 @@ impl<'a> Experiment<'a> {
 
     /// Whether the program passes once it is rewritten. `None` if it has nothing to rewrite.
     pub fn cured_by(&self, pin: &Pin, rewrites: &[String], change: Change) -> Result<Option<Sighting>, OracleError> {
-        let original = change.program.unwrap_or(&self.program);
-        let Some(rewritten) = probes::apply(rewrites, original) else { return Ok(None) };
-        let sight = |program: &Program| self.sight(pin, Change { program: Some(program), ..change });
-        let (sighting, run) = sight(&rewritten)?;
-        // What a rewrite puts in can meet another bug of the tool, so that is rewritten in its turn.
-        if sighting == Sighting::Other && matches!(run.outcome, Outcome::Crash | Outcome::Reject) {
-            for respelled in probes::respellings(original, &rewritten) {
-                if sight(&respelled)?.0 == Sighting::Passes {
-                    return Ok(Some(Sighting::Passes));
-                }
-            }
+        let first = self.rewritten(pin, rewrites, change)?;
+        // What a rewrite puts in can meet another bug of the tool.
+        if let (Some(Sighting::Other), [name]) = (first, rewrites) {
+            return Ok(self.rewritten(pin, &[probes::respelled(name)], change)?.or(first));
         }
-        Ok(Some(sighting))
+        Ok(first)
+    }
+
+    /// As [`Self::cured_by`], in the spelling given and no other.
+    pub fn rewritten(&self, pin: &Pin, rewrites: &[String], change: Change) -> Result<Option<Sighting>, OracleError> {
+        let Some(program) = probes::apply(rewrites, change.program.unwrap_or(&self.program)) else { return Ok(None) };
+        Ok(Some(self.sight(pin, Change { program: Some(&program), ..change })?.0))
     }
 
     /// What the guards say that a program does.

@@ -10,10 +10,10 @@ use nub_store::reduction::Trace;
 
 use super::anchored::{Anchor, Anchored};
 use super::lead::{Curve, Lead};
-use super::triggers::{all_cures, as_trigger, cures};
+use super::triggers::{all_cures, as_trigger, cures, related};
 use crate::campaign::lab::{Draft, program_name};
 use crate::campaign::{CampaignError, Lab};
-use crate::experiment::{Change, Execution, Harness};
+use crate::experiment::{Change, Execution, Harness, Sighting};
 use crate::reduction::{self, Budget, Event, Options, Summary, Tally};
 
 pub struct Reduced {
@@ -70,6 +70,11 @@ pub fn reduce(
         }
         if let Check::Holds(trigger) = check {
             reduced.trigger = trigger;
+        }
+        if let Some(trigger) = &reduced.trigger {
+            for rewrites in related(&lead.experiment(lab, &reduced.case)?, &lead.pin, trigger)? {
+                lab.learn(&lead.failure(), Fact::RelatedTrigger { rewrites })?;
+            }
         }
         reduced.finished = true;
         reducer.file_other_failures(&mut reduced)
@@ -187,13 +192,14 @@ impl Reducer<'_, '_> {
         if as_trigger(&of_reduced).is_none() {
             return Ok(Check::Holds(None));
         }
-        if let Some(shared) = as_trigger(&cures(original, &lead.pin, of_reduced.clone())?) {
+        if let Some(shared) = as_trigger(&cures(original, &lead.pin, of_reduced.clone(), &[Sighting::Other])?) {
             return Ok(Check::Holds(Some(shared)));
         }
         // If no single rewrite ends the original's failure, it hits several bugs, and the reduced case has one of them.
         let mut others = probes::rewrites(&original.program);
-        others.retain(|rewrite| !is_anchored && rewrite.reach == Reach::Narrow && !of_reduced.contains(rewrite));
-        Ok(match cures(original, &lead.pin, others)?.into_iter().next() {
+        let is_tried = |name: &str| of_reduced.iter().any(|cure| probes::construct(&cure.name) == name);
+        others.retain(|rewrite| !is_anchored && rewrite.reach == Reach::Narrow && !is_tried(&rewrite.name));
+        Ok(match cures(original, &lead.pin, others, &[Sighting::Other])?.into_iter().next() {
             Some(own) => Check::Slipped(Anchor { passes_on: Vec::new(), cured_by: Some(own.name) }),
             None => Check::Holds(as_trigger(&of_reduced)),
         })

@@ -61,7 +61,7 @@ impl Lesson {
             Lead { flakiness: lead.flakiness.or(self.flakiness), ..lead.clone() }.experiment(lab, &lead.case)?;
         let present = probes::rewrites(&experiment.program);
         let mut sighting = Sighting::Fails;
-        if self.rewrites.iter().all(|name| present.iter().any(|rewrite| rewrite.name == *name)) {
+        if self.rewrites.iter().all(|name| present.iter().any(|rewrite| rewrite.name == probes::construct(name))) {
             for name in &self.rewrites {
                 sighting = experiment
                     .cured_by(&lead.pin, std::slice::from_ref(name), Change::default())?
@@ -99,7 +99,7 @@ pub(super) fn explain_by_several(lab: &Lab, lead: &Lead, lessons: &[Lesson]) -> 
     let applies = |lesson: &&Lesson| {
         lesson.flakiness.is_none()
             && lesson.fits(lead)
-            && present.iter().any(|rewrite| rewrite.name == lesson.rewrites[0])
+            && present.iter().any(|rewrite| rewrite.name == probes::construct(&lesson.rewrites[0]))
     };
     let lessons: Vec<_> = lessons.iter().filter(applies).collect();
     let passes_after = |kept: &[usize]| {
@@ -130,22 +130,52 @@ pub(super) fn explain_by_several(lab: &Lab, lead: &Lead, lessons: &[Lesson]) -> 
     Ok(false)
 }
 
-/// Those of `rewrites` that each end the failure.
-pub(super) fn cures(experiment: &Experiment, pin: &Pin, rewrites: Vec<Rewrite>) -> Result<Vec<Rewrite>, OracleError> {
+/// Those of `rewrites` that each end the failure, named in the spelling that does. The second is tried if the first
+/// gives one of the sightings in `doubtful`.
+pub(super) fn cures(
+    experiment: &Experiment,
+    pin: &Pin,
+    rewrites: Vec<Rewrite>,
+    doubtful: &[Sighting],
+) -> Result<Vec<Rewrite>, OracleError> {
     let tried = experiment.workbench.each(rewrites, |rewrite| {
-        let sighting = experiment.cured_by(pin, std::slice::from_ref(&rewrite.name), Change::default())?;
-        Ok::<_, OracleError>((sighting == Some(Sighting::Passes)).then_some(rewrite))
+        for name in [rewrite.name.clone(), probes::respelled(&rewrite.name)] {
+            match experiment.rewritten(pin, std::slice::from_ref(&name), Change::default())? {
+                Some(Sighting::Passes) => return Ok(Some(Rewrite { name, ..rewrite })),
+                Some(sighting) if doubtful.contains(&sighting) => {}
+                _ => break,
+            }
+        }
+        Ok::<_, OracleError>(None)
     })?;
     Ok(tried.into_iter().flatten().collect())
 }
 
-/// Every rewrite that ends the failure, narrowest first, without families whose member already does.
+/// Every rewrite that ends a reduced case's failure, narrowest first, without families whose member already does.
 pub(super) fn all_cures(experiment: &Experiment, pin: &Pin) -> Result<Vec<Rewrite>, OracleError> {
     let (narrow, mut wider): (Vec<_>, Vec<_>) =
         probes::rewrites(&experiment.program).into_iter().partition(|rewrite| rewrite.reach == Reach::Narrow);
-    let narrow = cures(experiment, pin, narrow)?;
+    // The tool may miscompile what a rewrite puts in, which looks like the failure itself.
+    let narrow = cures(experiment, pin, narrow, &[Sighting::Other, Sighting::Fails])?;
     wider.retain(|wide| narrow.iter().all(|member| member.family.as_ref() != Some(&wide.name)));
-    Ok([narrow, cures(experiment, pin, wider)?].concat())
+    Ok([narrow, cures(experiment, pin, wider, &[Sighting::Other])?].concat())
+}
+
+/// Other triggers of a reduced case's bug: with a related operation in place of its own, the case still fails, and
+/// rewriting that operation ends it.
+pub(super) fn related(experiment: &Experiment, pin: &Pin, trigger: &[String]) -> Result<Vec<Vec<String>>, OracleError> {
+    let mut found = Vec::new();
+    for (relative, program) in probes::relatives(&trigger[0], &experiment.program) {
+        let change = Change { program: Some(&program), ..Change::default() };
+        let ends =
+            |name: String| Ok::<_, OracleError>(experiment.rewritten(pin, &[name], change)? == Some(Sighting::Passes));
+        if experiment.sight(pin, change)?.0 == Sighting::Fails
+            && (ends(relative.clone())? || ends(probes::respelled(&relative))?)
+        {
+            found.push([&[relative], &trigger[1..]].concat());
+        }
+    }
+    Ok(found)
 }
 
 /// What nearly every program has can sharpen a trigger, but cannot be one.

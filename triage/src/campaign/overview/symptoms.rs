@@ -1,6 +1,7 @@
 //! Turns a case's runs and findings into the symptoms that are clustered.
 
 use nub_model::{Digest, Outcome};
+use nub_reducers::probes;
 use nub_signatures::cluster::{Clue, Clues, Symptom};
 use nub_signatures::{Classification, Mark, Ribbon};
 use nub_store::campaign::Fact;
@@ -70,7 +71,7 @@ fn ribbon_of(case: Digest, failure: &Classification, table: &Table, results: &Re
 
 /// How a trigger is named among the clues.
 pub fn trigger_name(rewrites: &[String]) -> String {
-    rewrites.join(", or ")
+    Vec::from_iter(rewrites.iter().map(|name| probes::construct(name))).join(", or ")
 }
 
 fn clues<'a>(facts: impl Iterator<Item = &'a Fact>, results: &Results) -> Clues {
@@ -82,6 +83,10 @@ fn clues<'a>(facts: impl Iterator<Item = &'a Fact>, results: &Results) -> Clues 
                 let files = case.sources.iter().chain(&case.directives).map(|file| file.content.sha256.0.as_slice());
                 clues.reduced =
                     Some(Digest::of_parts(files.chain(case.flags.iter().map(String::as_bytes))).to_string());
+                continue;
+            }
+            Fact::RelatedTrigger { rewrites } => {
+                clues.related.insert(trigger_name(rewrites));
                 continue;
             }
             Fact::Survives { rewrites } => {
