@@ -92,13 +92,13 @@ impl Dialect {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Language {
+pub enum Language {
     C,
     Cpp,
 }
 
 impl Language {
-    pub(crate) fn of(path: &Path) -> Option<Self> {
+    pub fn of(path: &Path) -> Option<Self> {
         match path.extension()?.to_str()? {
             "c" | "i" => Some(Self::C),
             "C" | "cc" | "cpp" | "CPP" | "cxx" | "c++" | "ii" => Some(Self::Cpp),

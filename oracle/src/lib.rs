@@ -28,7 +28,7 @@ mod validity;
 mod words;
 
 pub use command::{Command, CommandOptions, EXE};
-pub use dialect::{DataModel, Dialect};
+pub use dialect::{DataModel, Dialect, Language};
 pub use error::{Retry, infrastructure};
 pub use executor::{SlurmOptions, serve_as_worker};
 pub use guards::{Behaviour, Fault, Finding, GuardOptions, Guards, MissingGuard, ReturnValue, Toolchain};

@@ -90,7 +90,7 @@ pub fn run(arguments: &Arguments, global: &Global) -> Result<ExitCode> {
             let stories = suspects
                 .iter()
                 .enumerate()
-                .map(|(place, suspect)| among_versions(&suspect.experiment, lead(place), test, global));
+                .map(|(place, suspect)| among_versions(&suspect.experiment, lead(place), arguments, global));
             (stories.collect::<Result<Vec<_>>>()?, 0)
         }
     };
@@ -133,9 +133,10 @@ fn print(
 fn among_versions(
     experiment: &Experiment,
     stored: Option<(&Lab, &Lead)>,
-    test: &TestArguments,
+    arguments: &Arguments,
     global: &Global,
 ) -> Result<Result<Answer, Refusal>> {
+    let Arguments { test, history, .. } = arguments;
     let Harness::Tool(own, _) = &experiment.harness else {
         return Err(
             Usage("a command or a script has no versions; give --tool NAME, or --repo and --build".to_owned()).into()
@@ -143,10 +144,11 @@ fn among_versions(
     };
     let tools = super::run::installed_versions(&global.toolbox()?, own.name())?;
     let is_pinned = stored.is_some() || test.meaning.tool.as_ref().is_some_and(|spec| spec.contains('@'));
-    let story = versions::follow(experiment, &tools, is_pinned.then(|| own.version()), |tool| match stored {
-        Some((lab, lead)) => investigation::run_on(lab, lead, experiment, tool),
-        None => Ok(experiment.run(Change { version: Some(tool), ..Change::default() })?),
-    });
+    let story =
+        versions::follow(experiment, &tools, is_pinned.then(|| own.version()), history.loose, |tool| match stored {
+            Some((lab, lead)) => investigation::run_on(lab, lead, experiment, tool),
+            None => Ok(experiment.run(Change { version: Some(tool), ..Change::default() })?),
+        });
     let story = match story {
         Err(CampaignError::Unfit(refusal)) => return Ok(Err(refusal)),
         other => other?,
@@ -206,6 +208,19 @@ fn commit_answer(place: usize, suspect: &Suspect, found: &Bisection) -> Result<A
     let turn = |end| found.turns.get(&(place, end));
     let Some(pin) = suspect.pin.get().filter(|_| turn(End::Introduced).or(turn(End::Fixed)).is_some()) else {
         let Run { outcome, signature, log, .. } = suspect.first_run.get().cloned().unwrap_or_default();
+        if suspect.met_broken_build.get().is_some() {
+            let reason = "the program fails only on builds that fail on a trivial program too".to_owned();
+            let likely_causes = [
+                "the build or the command lacks something, such as a run-time library",
+                "the failure sought does affect every program; give --loose",
+            ];
+            return Err(Refusal {
+                reason,
+                log,
+                likely_causes: likely_causes.map(str::to_owned).into(),
+                may_be_flaky: false,
+            });
+        }
         let reason = format!(
             "the failure shows at neither end, nor at the commits tried between (first outcome: {outcome} {})",
             signature.title
@@ -231,7 +246,7 @@ fn commit_answer(place: usize, suspect: &Suspect, found: &Bisection) -> Result<A
                 let (first, last) = (&commits[0], &commits[commits.len() - 1]);
                 let beyond = if *or_outside { ", or outside the range" } else { "" };
                 format!(
-                    "one of {} from {first:.12} to {last:.12}{beyond}; they do not build, or fail in another way",
+                    "one of {} from {first:.12} to {last:.12}{beyond}; they do not build, or fail in another way or with another result",
                     count(commits.len(), "commit")
                 )
             }

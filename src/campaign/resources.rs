@@ -96,6 +96,9 @@ pub struct HistoryArguments {
     /// Disk space for keeping builds
     #[arg(long, value_name = "SIZE", default_value = "10G", value_parser = limits::parse_bytes)]
     cache_size: u64,
+    /// Count every wrong result as the failure: another value too, and on a build that gets a trivial program wrong
+    #[arg(long)]
+    pub loose: bool,
 }
 
 impl HistoryArguments {
@@ -109,6 +112,7 @@ impl HistoryArguments {
             build_timeout: self.build_timeout,
             cache_bytes: self.cache_size,
             store: global.store.clone(),
+            is_loose: self.loose,
         })
     }
 }

@@ -43,7 +43,7 @@ pub struct Arguments {
     /// The most paths to take
     #[arg(long, value_name = "N", requires = "packets", default_value_t = DEFAULT_PATHS)]
     paths: usize,
-    /// Time limit for each question to the solver [default: 30s]
+    /// Time limit for the comparison; one question to the solver gets a quarter [default: 2m]
     #[arg(long, value_name = "TIME", value_parser = limits::parse_duration)]
     timeout: Option<Duration>,
     #[command(flatten)]

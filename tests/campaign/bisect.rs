@@ -80,6 +80,42 @@ fn broken_commits_and_other_failures_give_a_range() {
     assert!(found.get("fixed_among").is_none());
 }
 
+/// A compiler whose programs print 1 for `answer.c` and 42 for a trivial one, if it is right.
+fn printing(answer: &str, trivial: &str) -> String {
+    format!(
+        "grep -q answer \"$source\" && text='{answer}' || text='{trivial}'\n\
+         printf '#!/bin/sh\\necho %s\\n' \"$text\" >\"$3\"; chmod +x \"$3\""
+    )
+}
+
+fn bisect_wrong_code(folder: &Folder, options: &str) -> String {
+    folder.write(
+        "a.c",
+        "int printf(const char *, ...);\nint answer = 1;\nint main(void) { printf(\"%d\\n\", answer); }\n",
+    );
+    format!("bisect a.c {HISTORY} {options} --wrong-code --data-model lp64 -- {{build}}/cc a.c -o {{exe}}")
+}
+
+#[test]
+fn another_wrong_result_is_skipped() {
+    let folder = Folder::new();
+    let commits = ["2", "2", "3", "3", "1"].map(|answer| folder.change(&printing(answer, "42")));
+    let found = folder.json(&bisect_wrong_code(&folder, ""));
+    assert_eq!(json!([found["fixed"], found["fixed_among"]["commits"]]), json!([null, commits[2..]]));
+    assert_eq!(folder.json(&bisect_wrong_code(&folder, "--loose"))["fixed"], commits[4]);
+}
+
+#[test]
+fn a_build_that_gets_every_program_wrong_is_skipped() {
+    let folder = Folder::new();
+    // The wrong result changes from run to run, so only the trivial program can tell these builds apart.
+    let builds = [("1", "42"), ("$$", "42"), ("$$", "42"), ("1", "42"), ("1", "42"), ("$$", "0")];
+    let commits = builds.map(|(answer, trivial)| folder.change(&printing(answer, trivial)));
+    assert_eq!(ends(&folder.json(&bisect_wrong_code(&folder, ""))), json!([commits[1], commits[3]]));
+    let only_broken = bisect_wrong_code(&folder, "--retries 0").replace("first", &commits[3]);
+    folder.refuses(&only_broken, &["trivial program", "--loose"]);
+}
+
 #[test]
 fn a_merge_is_entered_only_if_its_branch_holds_the_change() {
     let folder = Folder::new();

@@ -75,7 +75,7 @@ fn fields_are_matched_by_name_or_else_by_position() {
 #[test]
 fn a_solver_that_gives_no_answer_or_is_missing_never_means_equivalent() {
     let folder = with_pair("s.x = «s.x + s.x¦s.x << 1»;");
-    let run = |path: String| folder.command(&format!("{VALIDATE} --timeout 1s")).env("PATH", path).output().unwrap();
+    let run = |path: String| folder.command(&format!("{VALIDATE} --timeout 8s")).env("PATH", path).output().unwrap();
     folder.write("slow/z3", "#!/bin/sh\nexec sleep 600\n");
     let slow = run(format!("{}:{}", folder.path("slow").display(), std::env::var("PATH").unwrap()));
     assert_eq!(slow.status.code(), Some(1));

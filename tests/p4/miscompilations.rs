@@ -104,3 +104,13 @@ fn mutants_are_valid_repeatable_and_varied() {
     folder.write("bad.p4", "control c() {\napply { x = 1; } }");
     folder.refuses("mutate bad.p4 --seed 1", &["bad.p4", "line 2", "not declared"]);
 }
+
+#[test]
+fn a_mutant_may_use_the_macros_of_its_include_files() {
+    let folder = with_cases();
+    folder.write("sizes.p4", "#define WIDTH (2 * HALF)\ntypedef bit<WIDTH> word;\n");
+    let control = "control c(inout word x) { apply { x = x + WIDTH; } }";
+    folder.write("macros.p4", format!("#define HALF 4\n#include \"sizes.p4\"\n{control}\n"));
+    let mutant = folder.nub("mutate macros.p4 --seed 1");
+    assert!(mutant.contains("#define HALF 4\n#include \"sizes.p4\"\n") && !mutant.contains("typedef"), "{mutant}");
+}

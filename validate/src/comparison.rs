@@ -56,6 +56,9 @@ pub fn compare(versions: &[Version], solver: Solver) -> Result<Comparison> {
         if error.is_some() && previous.as_ref().is_some_and(|(unit, _)| syntax_error(unit).is_none()) {
             return differs(None, error);
         }
+        if doubt.absorb(&place, solver.time_left())?.is_none() {
+            break;
+        }
         let current = doubt.absorb(&place, error.map_or_else(|| meaning(&context, &mut layouts, unit), unsupported))?;
         if let (Some((_, Some(before))), Some(after)) = (&previous, &current)
             && let Some(example) = difference(&mut checker, before, after, &place, &mut doubt)?

@@ -28,8 +28,7 @@ pub use crate::solver::PROGRAM as SOLVER;
 use crate::solver::Solver;
 pub use crate::switch::{PacketCheck, PacketTest};
 
-/// For each question to the solver.
-pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
+pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(120);
 /// How many paths a derived packet test takes at most.
 pub const DEFAULT_PATHS: usize = 32;
 /// The semantics recurse as deeply as a program nests and calls.
@@ -38,7 +37,7 @@ const STACK_BYTES: usize = 256 << 20;
 #[derive(Clone, Copy)]
 pub struct Validator<'r> {
     pub preprocessor: Preprocessor<'r>,
-    /// For each question to the solver.
+    /// For a whole comparison or packet test.
     pub timeout: Duration,
 }
 
@@ -89,7 +88,7 @@ impl Validator<'_> {
     }
 
     fn solver(&self) -> Solver<'_> {
-        Solver { runner: self.preprocessor.runner, timeout: self.timeout }
+        Solver::new(self.preprocessor.runner, self.timeout)
     }
 }
 

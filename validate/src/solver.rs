@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::sync::LazyLock;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use bstr::ByteSlice;
 use nub_model::{Exit, Job, Runner, SourceFile};
@@ -21,23 +21,36 @@ static ASSIGNMENT: LazyLock<Regex> =
 
 #[derive(Clone, Copy)]
 pub struct Solver<'r> {
-    pub runner: &'r dyn Runner,
-    pub timeout: Duration,
+    runner: &'r dyn Runner,
+    began: Instant,
+    /// For all its questions together.
+    timeout: Duration,
 }
 
-impl Solver<'_> {
+impl<'r> Solver<'r> {
+    pub fn new(runner: &'r dyn Runner, timeout: Duration) -> Self {
+        Self { runner, began: Instant::now(), timeout }
+    }
+
+    pub fn time_left(&self) -> Result<Duration> {
+        let left = self.timeout.checked_sub(self.began.elapsed());
+        left.map_or_else(|| unsupported(format!("the time limit of {:?} is spent", self.timeout)), Ok)
+    }
+
     /// Values with which `condition` holds, if there are any.
     pub fn satisfy<'a>(&self, condition: Term<'a>) -> Result<Option<Model<'a>>> {
         if condition.is_constant() {
             return Ok((!condition.is_zero()).then(Model::default));
         }
+        // One hard question must leave time for the others, which may show a difference.
+        let timeout = self.time_left()?.min(self.timeout / 4);
         let files = vec![SourceFile::new(QUERY, query(condition))];
         let commands = vec![vec![PROGRAM.into(), QUERY.into()]];
-        let finished = self.runner.run(&Job { files, commands, timeout: self.timeout })?;
+        let finished = self.runner.run(&Job { files, commands, timeout })?;
         let answer = finished.stdout.to_str_lossy();
         match (finished.exit, answer.lines().next().unwrap_or_default()) {
             (Exit::NotStarted, _) => Err(Error::NoSolver),
-            (Exit::TimedOut, _) => unsupported(format!("the solver gave no answer in {:?}", self.timeout)),
+            (Exit::TimedOut, _) => unsupported(format!("the solver gave no answer in {timeout:.1?}")),
             (Exit::OutOfMemory, _) => unsupported("the solver ran out of memory"),
             (_, "unsat") => Ok(None),
             (_, "sat") => {

@@ -23,8 +23,35 @@ pub fn expand_macros(source: &Source, context: Context<'_>) -> Result<Option<Vec
     Ok(preprocess(&text, context)?.map(|expanded| with_includes_shown(&expanded)))
 }
 
+/// As [`expand_macros`], with the macros of the included files too. What is defined before an `#include` line stays
+/// defined, since that file may depend on it.
+pub fn expand_all_macros<Error>(
+    source: &Source,
+    preprocess: impl FnOnce(&[u8]) -> Result<Vec<u8>, Error>,
+) -> Result<Vec<u8>, Error> {
+    let is_directive = |index: usize| source.kind(index) == Some(TokenKind::Directive);
+    let last_include = source.all().indices().rfind(|index| is_directive(*index) && is_include(source.text(*index)));
+    let mut marked = Vec::new();
+    for index in source.all().indices() {
+        let token = source.text(index);
+        let is_definition = || token[1..].trim_ascii_start().starts_with(b"define") && Some(index) < last_include;
+        marked.extend(source.gap(index));
+        if is_directive(index) && (is_include(token) || is_definition()) {
+            marked.extend([format!("{HIDDEN} {index}\n").as_bytes(), token, b"\n", HIDDEN.as_bytes()].concat());
+        } else {
+            marked.extend(token);
+        }
+    }
+    // Between two marks stand a line's number and what it put in, which gives way to the line itself.
+    let restored = |(place, part): (usize, &[u8])| {
+        let line = part.fields().next().and_then(|index| index.to_str().ok()?.parse().ok()).filter(|_| place % 2 == 1);
+        line.filter(|index| *index < source.tokens.len()).map_or(part, |index| source.text(index)).to_vec()
+    };
+    Ok(preprocess(&marked)?.split_str(HIDDEN).enumerate().flat_map(restored).collect())
+}
+
 /// `None` if there is nothing else for the preprocessor to do.
-pub fn with_includes_hidden(source: &Source) -> Option<Vec<u8>> {
+fn with_includes_hidden(source: &Source) -> Option<Vec<u8>> {
     let spelled = |index| {
         let token = source.text(index);
         let hides = source.kind(index) == Some(TokenKind::Directive) && is_include(token);
@@ -33,6 +60,6 @@ pub fn with_includes_hidden(source: &Source) -> Option<Vec<u8>> {
     (!directives(source).all(is_include)).then(|| source.all().indices().flat_map(spelled).collect())
 }
 
-pub fn with_includes_shown(text: &[u8]) -> Vec<u8> {
+fn with_includes_shown(text: &[u8]) -> Vec<u8> {
     text.replace(HIDDEN, "#")
 }

@@ -41,10 +41,8 @@ pub fn mutate(
     edits: usize,
 ) -> Result<Vec<u8>, MutationError> {
     let preprocess = |text: &[u8]| preprocessor.run(&file.path, text)?.map_err(MutationError::Preprocessor);
-    let mut source = Source::new(file.bytes.to_vec(), Lexing::Code);
-    if let Some(text) = includes::with_includes_hidden(&source) {
-        source = Source::new(includes::with_includes_shown(&preprocess(&text)?), Lexing::Code);
-    }
+    let expanded = includes::expand_all_macros(&Source::new(file.bytes.to_vec(), Lexing::Code), preprocess)?;
+    let source = Source::new(expanded, Lexing::Code);
     let mut parser = Parser::default();
     parser.read_includes(&preprocess(&preamble(&source))?);
     let mut view = View::new(parser.parse(&source.bytes), Rc::new(source));

@@ -148,10 +148,9 @@ pub enum Fact {
     Trigger {
         rewrites: Vec<String>,
         like: Digest,
-    },
-    /// With a related operation in place of its trigger's, the reduced case still fails, and has this trigger.
-    RelatedTrigger {
-        rewrites: Vec<String>,
+        /// The triggers that `like` has when a related operation takes the place of its own.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        related: Vec<Vec<String>>,
     },
     /// The failure outlives at least one of these rewrites.
     Survives {

@@ -1,6 +1,7 @@
 //! Where a failure starts and ends: among installed versions, or among the commits of a repository.
 
 mod builder;
+mod control;
 pub(crate) mod gap;
 mod repository;
 mod search;
@@ -15,6 +16,7 @@ use nub_model::OracleError;
 use nub_oracle::Run;
 
 use self::builder::Builder;
+use self::control::Controls;
 use self::repository::{Line, Repository};
 pub use self::search::{End, Turn};
 use self::search::{Search, Trials};
@@ -35,6 +37,8 @@ pub struct History {
     pub build_timeout: Duration,
     pub cache_bytes: u64,
     pub store: PathBuf,
+    /// Any wrong result counts as the failure, on any build.
+    pub is_loose: bool,
 }
 
 /// A failure to look for.
@@ -48,26 +52,62 @@ pub struct Suspect<'a> {
     pub trigger: Vec<String>,
     /// The first run, which explains why nothing failed.
     pub first_run: OnceLock<Run>,
+    /// The first wrong result seen, if it repeats.
+    pub result: OnceLock<Option<String>>,
+    /// It failed on a build that fails on a trivial program too.
+    pub met_broken_build: OnceLock<()>,
 }
 
 impl<'a> Suspect<'a> {
     pub fn new(experiment: Experiment<'a>) -> Self {
-        Self { experiment, pin: OnceLock::new(), guesses: Vec::new(), trigger: Vec::new(), first_run: OnceLock::new() }
+        Self {
+            experiment,
+            pin: OnceLock::new(),
+            guesses: Vec::new(),
+            trigger: Vec::new(),
+            first_run: OnceLock::new(),
+            result: OnceLock::new(),
+            met_broken_build: OnceLock::new(),
+        }
     }
 
-    fn sight(&self, change: Change) -> Result<Sighting, CampaignError> {
-        if let Some(pin) = self.pin.get() {
-            return Ok(self.experiment.sight(pin, change)?.0);
-        }
-        let run = self.experiment.run(change)?;
-        let Some(pin) = Pin::of(&run, &self.experiment.workbench.pin) else {
-            let sighting = Sighting::without_failure(&run)?;
-            self.first_run.get_or_init(|| run);
-            return Ok(sighting);
+    /// With `controls`, the failure counts only with its first wrong result, and on a build that is not broken.
+    fn sight(&self, change: Change, controls: Option<&Controls<'a>>) -> Result<Sighting, CampaignError> {
+        let experiment = &self.experiment;
+        let (pin, run) = match self.pin.get() {
+            Some(pin) => match experiment.sight(pin, change)? {
+                (Sighting::Fails, run) => (pin.clone(), run),
+                (other, _) => return Ok(other),
+            },
+            None => {
+                let run = experiment.run(change)?;
+                let Some(pin) = Pin::of(&run, &experiment.workbench.pin) else {
+                    let sighting = Sighting::without_failure(&run)?;
+                    self.first_run.get_or_init(|| run);
+                    return Ok(sighting);
+                };
+                (pin, run)
+            }
         };
-        self.experiment.measure_flakiness(self.pin.get_or_init(|| pin), change)?;
-        Ok(Sighting::Fails)
+        if controls.map_or(Ok(false), |controls| controls.fail_too(experiment, &pin, change))? {
+            self.met_broken_build.get_or_init(|| ());
+            self.first_run.get_or_init(|| run);
+            return Ok(Sighting::Other);
+        }
+        if self.pin.set(pin.clone()).is_ok() {
+            experiment.measure_flakiness(&pin, change)?;
+        }
+        if controls.is_some() && self.result.get().is_none() {
+            let result = experiment.steady_result(&pin, &run, change)?;
+            self.result.get_or_init(|| result);
+        }
+        let is_another = self.result.get().is_some_and(|result| is_another_result(result.as_deref(), &run));
+        Ok(if is_another { Sighting::Other } else { Sighting::Fails })
     }
+}
+
+fn is_another_result(pinned: Option<&str>, run: &Run) -> bool {
+    pinned.zip(run.actual.as_deref()).is_some_and(|(pinned, actual)| pinned != actual)
 }
 
 #[derive(Debug, Default)]
@@ -136,7 +176,8 @@ impl<'a> Range<'a> {
         let builder = Builder::new(self.history, &self.repository, self.workbench, tell)?;
         let remembered = builder.cache.turning_points();
         let hints = [hints, &remembered].concat();
-        let mut trials = Builds { builder, suspects, range: self };
+        let controls = Controls::default();
+        let mut trials = Builds { builder, suspects, range: self, controls: &controls };
         let seen = vec![HashMap::new(); suspects.len()];
         let mut search =
             Search { repository: &self.repository, trials: &mut trials, hints: &hints, seen, turns: BTreeMap::new() };
@@ -180,18 +221,19 @@ impl<'a> Range<'a> {
 }
 
 /// Suspects tried on real builds.
-struct Builds<'a> {
+struct Builds<'a, 'bench> {
     builder: Builder<'a>,
-    suspects: &'a [Suspect<'a>],
+    suspects: &'a [Suspect<'bench>],
+    controls: &'a Controls<'bench>,
     range: &'a Range<'a>,
 }
 
-impl Builds<'_> {
+impl<'bench> Builds<'_, 'bench> {
     fn on_build(
         &mut self,
         commit: &str,
         suspects: &[usize],
-        test: impl Fn(&Suspect, Change) -> Result<Sighting, CampaignError> + Sync,
+        test: impl Fn(&Suspect<'bench>, Change) -> Result<Sighting, CampaignError> + Sync,
     ) -> Result<Vec<Sighting>, CampaignError> {
         let Range { line, history, workbench, .. } = self.range;
         let Some(folder) = self.builder.build(commit)? else {
@@ -240,7 +282,7 @@ impl Builds<'_> {
     }
 }
 
-impl Trials for Builds<'_> {
+impl Trials for Builds<'_, '_> {
     fn is_flaky(&self, suspect: usize) -> bool {
         self.suspects[suspect].experiment.flakiness.get().is_some()
     }
@@ -255,6 +297,7 @@ impl Trials for Builds<'_> {
     }
 
     fn look(&mut self, commit: &str, suspects: &[usize]) -> Result<Vec<Sighting>, CampaignError> {
-        self.on_build(commit, suspects, |suspect, change| suspect.sight(change))
+        let controls = (!self.range.history.is_loose).then_some(self.controls);
+        self.on_build(commit, suspects, |suspect, change| suspect.sight(change, controls))
     }
 }

@@ -5,6 +5,7 @@ use nub_oracle::{Refusal, Run, Tool};
 use nub_signatures::{Mark, Ribbon};
 use serde::Serialize;
 
+use super::is_another_result;
 use crate::campaign::CampaignError;
 use crate::experiment::{Change, Experiment, Pin, Sighting};
 use crate::reduction::Patience;
@@ -44,6 +45,7 @@ pub fn follow(
     experiment: &Experiment,
     tools: &[Tool],
     pinned: Option<&str>,
+    is_loose: bool,
     first_run: impl Fn(&Tool) -> Result<Run, CampaignError> + Sync,
 ) -> Result<Story, CampaignError> {
     let workbench = experiment.workbench;
@@ -83,7 +85,17 @@ pub fn follow(
             *run = experiment.sight(&pin, on(place))?.1;
         }
     }
-    let sightings = runs.iter().map(|run| pin.judge(run, &workbench.pin)).collect::<Result<Vec<_>, _>>()?;
+    let mut sightings = runs.iter().map(|run| pin.judge(run, &workbench.pin)).collect::<Result<Vec<_>, _>>()?;
+    let differs = |place: &usize| {
+        sightings[*place] == Sighting::Fails && is_another_result(runs[failing].actual.as_deref(), &runs[*place])
+    };
+    let others: Vec<_> = (0..runs.len()).filter(differs).collect();
+    if !is_loose && !others.is_empty() && experiment.steady_result(&pin, &runs[failing], on(failing))?.is_some() {
+        for place in others {
+            sightings[place] = Sighting::Other;
+            runs[place].signature.title = "another wrong result".to_owned();
+        }
+    }
     let own = Ribbon(sightings.iter().map(|sighting| Mark::from(*sighting)).collect());
     let name = |place: usize| tools[place].version().to_owned();
     let known: Vec<_> = (0..tools.len()).filter(|place| own.0[*place] != Mark::Unknown).collect();

@@ -174,6 +174,16 @@ impl<'a> Experiment<'a> {
         Ok(())
     }
 
+    /// The wrong result of a run, if it comes again. One made of addresses or stale memory identifies nothing.
+    pub fn steady_result(&self, pin: &Pin, run: &Run, change: Change) -> Result<Option<String>, OracleError> {
+        let is_telling = run.outcome == Outcome::Mismatch && run.executed && !self.workbench.pin.is_overridden();
+        if !is_telling || run.actual.is_none() || self.flakiness.get().is_some() {
+            return Ok(None);
+        }
+        let repeats = self.workbench.retries == Some(0) || self.sight(pin, change)?.1.actual == run.actual;
+        Ok(run.actual.clone().filter(|_| repeats))
+    }
+
     /// Whether the program passes once it is rewritten. `None` if it has nothing to rewrite.
     pub fn cured_by(&self, pin: &Pin, rewrites: &[String], change: Change) -> Result<Option<Sighting>, OracleError> {
         let first = self.rewritten(pin, rewrites, change)?;

@@ -61,6 +61,7 @@ pub fn run_on(lab: &Lab, lead: &Lead, experiment: &Experiment, tool: &Tool) -> R
         exit,
         log,
         executed: seen.executed,
+        actual: seen.actual.clone(),
         ..Run::default()
     })
 }

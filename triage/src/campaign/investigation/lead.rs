@@ -84,7 +84,7 @@ impl Lead {
     /// The rewrites that end it, and the reduced case that they were learned from.
     pub(super) fn trigger(&self) -> Option<(&[String], Digest)> {
         self.facts.iter().rev().find_map(|fact| match fact {
-            Fact::Trigger { rewrites, like } => Some((rewrites.as_slice(), *like)),
+            Fact::Trigger { rewrites, like, .. } => Some((rewrites.as_slice(), *like)),
             _ => None,
         })
     }

@@ -10,7 +10,7 @@ use nub_store::reduction::Trace;
 
 use super::anchored::{Anchor, Anchored};
 use super::lead::{Curve, Lead};
-use super::triggers::{all_cures, as_trigger, cures, related};
+use super::triggers::{all_cures, as_trigger, cures, related_triggers};
 use crate::campaign::lab::{Draft, program_name};
 use crate::campaign::{CampaignError, Lab};
 use crate::experiment::{Change, Execution, Harness, Sighting};
@@ -52,6 +52,7 @@ pub fn reduce(
         lab.learn(&lead.failure(), Fact::Flaky { failures, runs })?;
     }
     let reducer = Reducer { lab, lead, options };
+    let mut related = Vec::new();
     let mut settle = || {
         if reduced.summary.ending != Ending::Finished {
             return run_on_versions(lab, lead, &reduced.case);
@@ -72,9 +73,7 @@ pub fn reduce(
             reduced.trigger = trigger;
         }
         if let Some(trigger) = &reduced.trigger {
-            for rewrites in related(&lead.experiment(lab, &reduced.case)?, &lead.pin, trigger)? {
-                lab.learn(&lead.failure(), Fact::RelatedTrigger { rewrites })?;
-            }
+            related = related_triggers(&lead.experiment(lab, &reduced.case)?, &lead.pin, trigger)?;
         }
         reduced.finished = true;
         reducer.file_other_failures(&mut reduced)
@@ -83,7 +82,7 @@ pub fn reduce(
     let (failure, like) = (lead.failure(), reduced.case.id);
     // The trigger goes first, since a reduction that is marked finished is never taken up again.
     if let Some(rewrites) = reduced.trigger.clone().filter(|_| reduced.finished) {
-        lab.learn(&failure, Fact::Trigger { rewrites, like })?;
+        lab.learn(&failure, Fact::Trigger { rewrites, like, related })?;
     }
     lab.learn(&failure, Fact::Reduced { case: like, finished: reduced.finished, curve })?;
     match settled {

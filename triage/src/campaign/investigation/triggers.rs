@@ -52,7 +52,7 @@ impl Lesson {
     }
 
     fn fact(&self) -> Fact {
-        Fact::Trigger { rewrites: self.rewrites.clone(), like: self.like }
+        Fact::Trigger { rewrites: self.rewrites.clone(), like: self.like, related: Vec::new() }
     }
 
     /// Records whether each of the rewrites ends the lead's failure, and returns whether they do.
@@ -163,7 +163,11 @@ pub(super) fn all_cures(experiment: &Experiment, pin: &Pin) -> Result<Vec<Rewrit
 
 /// Other triggers of a reduced case's bug: with a related operation in place of its own, the case still fails, and
 /// rewriting that operation ends it.
-pub(super) fn related(experiment: &Experiment, pin: &Pin, trigger: &[String]) -> Result<Vec<Vec<String>>, OracleError> {
+pub(super) fn related_triggers(
+    experiment: &Experiment,
+    pin: &Pin,
+    trigger: &[String],
+) -> Result<Vec<Vec<String>>, OracleError> {
     let mut found = Vec::new();
     for (relative, program) in probes::relatives(&trigger[0], &experiment.program) {
         let change = Change { program: Some(&program), ..Change::default() };

@@ -85,10 +85,6 @@ fn clues<'a>(facts: impl Iterator<Item = &'a Fact>, results: &Results) -> Clues 
                     Some(Digest::of_parts(files.chain(case.flags.iter().map(String::as_bytes))).to_string());
                 continue;
             }
-            Fact::RelatedTrigger { rewrites } => {
-                clues.related.insert(trigger_name(rewrites));
-                continue;
-            }
             Fact::Survives { rewrites } => {
                 clues.survived.insert(trigger_name(rewrites));
                 continue;
@@ -100,7 +96,10 @@ fn clues<'a>(facts: impl Iterator<Item = &'a Fact>, results: &Results) -> Clues 
             | Fact::WrongValue { .. } => {
                 continue;
             }
-            Fact::Trigger { rewrites, .. } => (Clue::Trigger, trigger_name(rewrites)),
+            Fact::Trigger { rewrites, related, .. } => {
+                clues.related.extend(related.iter().map(|rewrites| trigger_name(rewrites)));
+                (Clue::Trigger, trigger_name(rewrites))
+            }
             Fact::Pass { name } => (Clue::Pass, name.clone()),
             Fact::Flags { flags } => (Clue::Flags, flags.join(" ")),
             Fact::Introduced { commit } => (Clue::Introduced, commit.clone().unwrap_or_default()),
