@@ -1,5 +1,6 @@
 //! Runs tree-sitter on outlines and keeps a compact copy of each tree.
 
+use std::ops::ControlFlow;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
@@ -261,7 +262,9 @@ impl Syntax {
 
     fn shapes(&mut self, outline: &Outline) -> Option<Vec<Shape>> {
         // Recovery from errors is slow, and its result would be thrown away.
-        let mut stop_at_error = |state: &tree_sitter::ParseState| state.has_error();
+        let mut stop_at_error = |state: &tree_sitter::ParseState| {
+            if state.has_error() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        };
         let options = tree_sitter::ParseOptions::new().progress_callback(&mut stop_at_error);
         self.parser.reset();
         let mut read = |offset: usize, _| outline.text.get(offset..).unwrap_or_default();

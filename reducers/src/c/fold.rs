@@ -125,7 +125,7 @@ fn unchanged_operand(node: Node<'_>) -> Option<Node<'_>> {
     match (node.operator(), constant) {
         (b"+" | b"|" | b"^", 0) | (b"*", 1) => Some(operand).filter(keeps_type),
         (b"-" | b"<<" | b">>", 0) | (b"/", 1) if operand == left => Some(operand).filter(keeps_type),
-        (b"||" | b"!=", 0) | (b"&&", 1..) => Some(operand).filter(|_| is_condition(node)),
+        (b"||" | b"!=", 0) | (b"&&", 1..) => is_condition(node).then_some(operand),
         _ => None,
     }
 }

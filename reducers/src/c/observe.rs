@@ -219,7 +219,7 @@ pub fn observe(unit: &Unit, document: &Document, context: Context<'_>) -> Result
             is_complete = true;
             continue;
         };
-        let samples = samples.chunks_exact(3).map(|sample| (sample[0], [sample[1], sample[2]])).collect();
+        let samples = samples.as_chunks().0.iter().map(|&[kind, left, right]| (kind, [left, right])).collect();
         if let Some(node) = watched.get((slot as usize).wrapping_sub(1)) {
             records.insert(node.index, Record { count, first, is_steady: changes == 0, values, truths, samples });
         }

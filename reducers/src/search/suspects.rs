@@ -128,7 +128,7 @@ impl<'a> Chain<'a> {
 
     /// Offers the blame for a failure to another of its suspects, which single flips would take too long to do.
     fn shift_blame(&mut self, failure: usize) -> Option<()> {
-        let members = Some(&self.members[failure]).filter(|_| self.guilty_counts[failure] == 1)?;
+        let members = (self.guilty_counts[failure] == 1).then_some(&self.members[failure])?;
         let &(blamed, _) = members.iter().find(|&&(suspect, _)| self.is_guilty[suspect])?;
         let draw = self.random.f64() * members.last()?.1;
         let &(other, _) = members.get(members.partition_point(|&(_, total)| total < draw))?;

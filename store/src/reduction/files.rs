@@ -113,7 +113,7 @@ impl WorkingFiles {
             for number in 0.. {
                 let backup = backup_name(&named, number);
                 let place = |index: usize| match self.homes[index].strip_prefix(root) {
-                    Ok(inner) if inner != "" => backup.join(inner),
+                    Ok(inner) if !inner.is_empty() => backup.join(inner),
                     _ => backup.clone(),
                 };
                 let holds = |index: usize| {

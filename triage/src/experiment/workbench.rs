@@ -50,7 +50,7 @@ impl Workbench {
     pub fn spend(&self) -> Result<(), OracleError> {
         self.budget_left()?;
         let most = if let Some(Budget::Runs(most)) = self.budget { most } else { u64::MAX };
-        let taken = self.runs.fetch_update(Relaxed, Relaxed, |runs| (runs < most).then_some(runs + 1));
+        let taken = self.runs.try_update(Relaxed, Relaxed, |runs| (runs < most).then_some(runs + 1));
         taken.map(drop).map_err(|_| OracleError::BudgetSpent)
     }
 

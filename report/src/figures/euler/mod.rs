@@ -24,7 +24,7 @@ struct Tag {
 }
 
 pub fn draw(overlaps: &Overlaps) -> Option<Svg> {
-    let groups = Some(circles_of(overlaps)).filter(|_| overlaps.failing().len() > 1)?;
+    let groups = (overlaps.failing().len() > 1).then(|| circles_of(overlaps))?;
     let programs = |group: &Vec<usize>| overlaps.sets[group[0]].programs;
     let largest = groups.iter().map(programs).max()? as f64;
     let radii: Vec<_> = groups.iter().map(|group| 36.0 + 52.0 * (programs(group) as f64 / largest).sqrt()).collect();
