@@ -11,5 +11,5 @@ from seeded import prepare, profile
 if __name__ == "__main__":
     folder = Path(sys.argv[1])
     folder.mkdir()
-    prepare(folder, cases=30)
+    prepare(folder, range(30))
     write_files(folder, {"nub.toml": profile(list(VERSIONS), with_switches=True)})
