@@ -157,7 +157,10 @@ fn reduce_file(
     }
     let typed: Option<Box<dyn Language>> = match dialect {
         Some(Dialect::P4) => p4::language(settings),
-        Some(Dialect::Cxx) if is_cxx(session) => None,
+        // Its plain functions still gain from types, but expanding its headers would bring the library back.
+        Some(Dialect::Cxx) if is_cxx(session) => {
+            Some(Box::new(c::C::new(&Settings { skip_opening: true, ..settings.clone() })))
+        }
         Some(Dialect::C | Dialect::Cxx) => Some(Box::new(c::C::new(settings))),
         None => None,
     };
