@@ -145,13 +145,19 @@ fn drop_result(view: &View<'_>, symbol: &Symbol, definition: Option<Node<'_>>, c
     Some(Move::new(&SIGNATURES, 0.2, splices).worth(2.0))
 }
 
-/// What a function last stores or passes on becomes its result, which needs no variable to keep the value alive.
+/// What a function last stores, tests or passes on becomes its result, which needs nothing to keep the value alive.
 /// Other statements that only kept it alive can go at the same time.
-fn make_result(view: &View<'_>, symbol: &Symbol, definition: Node<'_>) -> Option<Vec<Move>> {
+fn make_result<'a>(view: &View<'_>, symbol: &Symbol, definition: Node<'a>) -> Option<Vec<Move>> {
     let body = definition.child(Role::Body)?;
-    let statement = body.children().last().filter(|last| last.is(Kind::ExpressionStatement))?;
-    let sink = statement.first_child()?;
+    let statement =
+        body.children().last().filter(|last| matches!(last.kind(), Kind::ExpressionStatement | Kind::If))?;
+    let sink = if statement.is(Kind::If) { statement } else { statement.first_child()? };
+    // The result's type does the work of a cast.
+    let tested =
+        |test: Node<'a>| (test.child(Role::Value).filter(|_| test.is(Kind::Cast)).unwrap_or(test), test.ty().value());
     let (value, ty) = match sink.kind() {
+        Kind::If => tested(sink.child(Role::Condition)?.bare()),
+        Kind::Binary if matches!(sink.operator(), b"&&" | b"||") => tested(sink.child(Role::Left)?.bare()),
         Kind::Assign => (sink.child(Role::Right)?, sink.ty().value()),
         Kind::Call if operands(sink).len() == 1 => (operands(sink)[0], operands(sink)[0].ty().value()),
         Kind::Opaque if sink.text().starts_with(b"__builtin") => (sink, Type::int()),

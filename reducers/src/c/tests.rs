@@ -75,7 +75,9 @@ fn a_parameter_goes_from_every_declaration_and_call() {
 }
 
 #[test]
-fn a_last_store_becomes_the_result() {
+fn a_last_store_or_test_becomes_the_result() {
+    offers("int x, y; void f() { if ((char)(y * y)) x++; }", "int y; char f() { return y * y; }");
+    offers("int x; long y; void f() { y || x++; }", "long y; long f() { return y; }");
     offers("int x, y; void f() { x = y / 3; }", "int y; int f() { return y / 3; }");
 }
 
