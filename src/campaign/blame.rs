@@ -121,7 +121,7 @@ pub fn run(arguments: &Arguments, global: &Global) -> Result<ExitCode> {
 
 fn inspect(experiment: &Experiment, good_runs: usize, global: &Global) -> Result<ExitCode> {
     check_runs_the_program(&experiment.harness)?;
-    let inspection = invariants::inspect(experiment, &experiment.program, good_runs)??;
+    let inspection = invariants::inspect(experiment, good_runs)??;
     let Inspection { invariants, broken, .. } = &inspection;
     let mut document = serde_json::to_value(&inspection)?;
     document["pass"] = serde_json::Value::Null;

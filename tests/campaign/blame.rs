@@ -104,7 +104,7 @@ fn a_threaded_program_is_judged_by_its_invariants() {
     folder.exits(2, "blame bank.c --invariants -- ./cc bank.c");
 
     let reduced = folder.json(
-        "reduce bank.c --invariants --wrong-code --good-runs 3 --budget 25 -n 1 --retries 0 -- ./cc bank.c {exe}",
+        "reduce bank.c --invariants --wrong-code --good-runs 3 --passes statements --budget 25 -n 1 --retries 0 -- ./cc bank.c {exe}",
     );
     assert!(reduced["after"]["tokens"].as_u64() < reduced["before"]["tokens"].as_u64(), "{reduced}");
     assert!(folder.read("bank.c").contains("total"));

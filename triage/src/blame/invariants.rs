@@ -44,23 +44,32 @@ pub struct Inspection {
     pub invariants: usize,
     pub good_runs: usize,
     pub broken: Option<Violation>,
+    #[serde(skip)]
+    slowest_run: Duration,
 }
 
 /// Learns from `good_runs` runs of the reference build, then runs the tool's build once.
-pub fn inspect(
+pub fn inspect(experiment: &Experiment, good_runs: usize) -> Result<Result<Inspection, Refusal>, OracleError> {
+    inspect_within(experiment, &experiment.program, good_runs, reference::FIRST_LIMIT)
+}
+
+fn inspect_within(
     experiment: &Experiment,
     program: &Program,
     good_runs: usize,
+    limit: Duration,
 ) -> Result<Result<Inspection, Refusal>, OracleError> {
     let instrumented = instrument(program);
-    let outputs: Vec<_> = match reference::run(experiment, &instrumented.program, &GUARDS, good_runs)? {
-        Ok(outputs) => outputs.into_iter().map(|output| output.stdout).collect(),
+    let runs = match reference::run(experiment, &instrumented.program, &GUARDS, good_runs, limit)? {
+        Ok(runs) => runs,
         Err(log) => {
             return Ok(Err(Refusal { log, ..Refusal::certain("the reference compiler's build gives no good runs") }));
         }
     };
+    let slowest_run = runs.iter().map(|run| run.elapsed).max().unwrap_or_default();
+    let outputs: Vec<_> = runs.into_iter().map(|run| run.stdout).collect();
     let invariants = instrumented.infer(&outputs);
-    let anything = Behaviour { exit: Exit::Code(0), output: Vec::new(), value: None, elapsed: Duration::ZERO };
+    let anything = Behaviour { exit: Exit::Code(0), output: Vec::new(), value: None, elapsed: slowest_run };
     let execution = Execution::Against(&anything);
     let run = experiment.run(Change { program: Some(&instrumented.program), execution, ..Change::default() })?;
     if !run.executed || !invariants.can_judge(&run.log) {
@@ -74,7 +83,7 @@ pub fn inspect(
         invariant: broken.invariant,
         values: broken.values,
     });
-    Ok(Ok(Inspection { invariants: invariants.count(), good_runs, broken }))
+    Ok(Ok(Inspection { invariants: invariants.count(), good_runs, broken, slowest_run }))
 }
 
 /// The oracle "the tool's build still breaks an invariant, first at the same place".
@@ -82,11 +91,13 @@ pub struct BreaksInvariant<'a> {
     experiment: Experiment<'a>,
     good_runs: usize,
     first: Option<Violation>,
+    /// A candidate whose good run takes longer has an endless loop or a deadlock.
+    limit: Duration,
 }
 
 impl<'a> BreaksInvariant<'a> {
     pub fn new(experiment: Experiment<'a>, good_runs: usize) -> Self {
-        Self { experiment, good_runs, first: None }
+        Self { experiment, good_runs, first: None, limit: reference::FIRST_LIMIT }
     }
 }
 
@@ -95,21 +106,28 @@ impl Oracle for BreaksInvariant<'_> {
         let is_pinned = |found: &Violation| {
             self.first.as_ref().is_some_and(|first| (&first.function, first.at) == (&found.function, found.at))
         };
-        Ok(match inspect(&self.experiment, program, self.good_runs)?.map(|inspection| inspection.broken) {
-            Ok(Some(found)) if is_pinned(&found) => {
-                Answer { verdict: Verdict::Interesting, log: format!("nub: {found}\n").into() }
-            }
-            Ok(_) => Verdict::Uninteresting.into(),
-            Err(refusal) => Answer { verdict: Verdict::Gated, log: refusal.log },
-        })
+        Ok(
+            match inspect_within(&self.experiment, program, self.good_runs, self.limit)?
+                .map(|inspection| inspection.broken)
+            {
+                Ok(Some(found)) if is_pinned(&found) => {
+                    Answer { verdict: Verdict::Interesting, log: format!("nub: {found}\n").into() }
+                }
+                Ok(_) => Verdict::Uninteresting.into(),
+                Err(refusal) => Answer { verdict: Verdict::Gated, log: refusal.log },
+            },
+        )
     }
 }
 
 impl Test for BreaksInvariant<'_> {
     fn establish(&mut self, original: &Program) -> Result<Result<Baseline, Refusal>, OracleError> {
         let began = Instant::now();
-        let first = match inspect(&self.experiment, original, self.good_runs)? {
-            Ok(Inspection { broken: Some(first), .. }) => self.first.insert(first),
+        let first = match inspect_within(&self.experiment, original, self.good_runs, reference::FIRST_LIMIT)? {
+            Ok(Inspection { broken: Some(first), slowest_run, .. }) => {
+                self.limit = Duration::from_secs(2) + 10 * slowest_run;
+                self.first.insert(first)
+            }
             Ok(Inspection { invariants, .. }) => {
                 return Ok(Err(Refusal {
                     may_be_flaky: true,

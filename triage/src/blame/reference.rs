@@ -8,7 +8,8 @@ use nub_oracle::{Invocation, Output, limits};
 
 use crate::experiment::Experiment;
 
-const RUN_LIMIT: Duration = Duration::from_secs(60);
+/// For a program whose usual time is not known.
+pub const FIRST_LIMIT: Duration = Duration::from_secs(60);
 const OUTPUT_LIMIT: usize = 64 << 20;
 
 /// Every run's output, or the log of the step that failed.
@@ -17,6 +18,7 @@ pub(super) fn run(
     program: &Program,
     flags: &[&str],
     times: usize,
+    limit: Duration,
 ) -> Result<Result<Vec<Output>, Vec<u8>>, OracleError> {
     let (dialect, workbench) = (experiment.dialect(), experiment.workbench);
     let has_ending = |file: &SourceFile, endings: &[&str]| {
@@ -41,7 +43,7 @@ pub(super) fn run(
     if !build.succeeded() {
         return Ok(Err(build.log()));
     }
-    let plain = folder.invocation(["./nub-reference"], workbench.pin.timeout.unwrap_or(RUN_LIMIT));
+    let plain = folder.invocation(["./nub-reference"], workbench.pin.timeout.unwrap_or(limit));
     // A sanitizer's report must end the run by a signal, since any exit status may be the program's own.
     let plain = plain.with("ASAN_OPTIONS", "abort_on_error=1:detect_leaks=0").with("UBSAN_OPTIONS", "abort_on_error=1");
     let invocation = Invocation { separate_stderr: true, output_limit: OUTPUT_LIMIT, ..plain };

@@ -67,7 +67,7 @@ pub(super) fn trace(questioning: &Questioning, notes: &mut Vec<String>) -> Resul
     let Ok(expected) = experiment.check(&experiment.program)? else { return Ok(None) };
     for (watch, what) in [(Watch::Everything, "every value"), (Watch::Globals, "global variables")] {
         let instrumented = instrument(&experiment.program, watch);
-        let Ok(good) = reference::run(experiment, &instrumented.program, &["-w"], 1)? else {
+        let Ok(good) = reference::run(experiment, &instrumented.program, &["-w"], 1, reference::FIRST_LIMIT)? else {
             notes.push(format!("the reference compiler cannot build and run the program with {what} printed"));
             continue;
         };
