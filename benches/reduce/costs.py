@@ -18,7 +18,7 @@ import cases
 from table import markdown
 
 MARK = "31337"
-SLEEP_SECONDS = 0.5
+SLEEP_SECONDS = 2
 JOBS = (1, 8, 32)
 KEYWORDS = re.compile(
     "typedef|signed|unsigned|char|short|int|long|static|const|volatile|struct|union|void|if|else|for|return|goto"
