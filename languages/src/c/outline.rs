@@ -121,7 +121,7 @@ impl Outliner<'_> {
                     self.push(b"0", index, (index + 2).min(source.tokens.len()))
                 }
                 // The grammar wants a name before the width of a bit-field.
-                b":" if self.spelled(0) == b"int" && self.depth > 0 => {
+                b":" if matches!(self.spelled(0), b"int" | b",") && self.depth > 0 => {
                     self.push(b"x", index, index);
                     self.push(text, index, index + 1)
                 }

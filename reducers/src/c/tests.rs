@@ -112,6 +112,11 @@ fn a_number_shrinks_to_what_its_variable_holds() {
 }
 
 #[test]
+fn an_unnamed_bit_field_may_follow_a_comma() {
+    offers("struct { int a, : 26; } s; int f() { return s.a; }", "struct { int a; } s; int f() { return s.a; }");
+}
+
+#[test]
 fn arrays_and_pointers_become_scalars() {
     offers("int a[2] = {4, 5}; int f() { return a[1]; }", "int a = 5; int f() { return a; }");
     offers("int *p; int f() { return *p; }", "int p; int f() { return p; }");
