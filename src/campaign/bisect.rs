@@ -209,16 +209,15 @@ fn commit_answer(place: usize, suspect: &Suspect, found: &Bisection) -> Result<A
     let Some(pin) = suspect.pin.get().filter(|_| turn(End::Introduced).or(turn(End::Fixed)).is_some()) else {
         let Run { outcome, signature, log, .. } = suspect.first_run.get().cloned().unwrap_or_default();
         if suspect.met_broken_build.get().is_some() {
-            let reason = "the program fails only on builds that fail on a trivial program too".to_owned();
+            let reason = "the program fails only on builds that fail on a trivial program too";
             let likely_causes = [
                 "the build or the command lacks something, such as a run-time library",
                 "the failure sought does affect every program; give --loose",
             ];
             return Err(Refusal {
-                reason,
                 log,
                 likely_causes: likely_causes.map(str::to_owned).into(),
-                may_be_flaky: false,
+                ..Refusal::certain(reason)
             });
         }
         let reason = format!(

@@ -4,7 +4,7 @@ use nub_languages::c::{Form, Kind, Node, Role, Unit};
 
 use super::arithmetic::{self, is_repeatable};
 use super::render::{Template, is_discarded, render, runs};
-use super::{Reach, Rewrite, respelled};
+use super::{Reach, Rewrite, construct};
 
 /// One way to replace a node, and the rewrites that take it.
 pub struct Offer<'a> {
@@ -42,8 +42,12 @@ pub fn offers(node: Node) -> Vec<Offer> {
 pub fn apply(names: &[String], unit: &Unit) -> Vec<u8> {
     render(unit, |node| {
         offers(node).into_iter().find_map(|offer| {
-            let is_named = |spell: fn(&str) -> String| offer.names.iter().any(|own| names.contains(&spell(&own.name)));
-            if is_named(str::to_owned) { Some(offer.template) } else { offer.second.filter(|_| is_named(respelled)) }
+            let names_it = |name: &str| offer.names.iter().any(|own| own.name == name);
+            if names.iter().any(|name| names_it(name)) {
+                Some(offer.template)
+            } else {
+                offer.second.filter(|_| names.iter().any(|name| names_it(construct(name))))
+            }
         })
     })
 }

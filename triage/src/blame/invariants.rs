@@ -106,17 +106,14 @@ impl Oracle for BreaksInvariant<'_> {
         let is_pinned = |found: &Violation| {
             self.first.as_ref().is_some_and(|first| (&first.function, first.at) == (&found.function, found.at))
         };
-        Ok(
-            match inspect_within(&self.experiment, program, self.good_runs, self.limit)?
-                .map(|inspection| inspection.broken)
-            {
-                Ok(Some(found)) if is_pinned(&found) => {
-                    Answer { verdict: Verdict::Interesting, log: format!("nub: {found}\n").into() }
-                }
-                Ok(_) => Verdict::Uninteresting.into(),
-                Err(refusal) => Answer { verdict: Verdict::Gated, log: refusal.log },
-            },
-        )
+        let inspection = inspect_within(&self.experiment, program, self.good_runs, self.limit)?;
+        Ok(match inspection.map(|inspection| inspection.broken) {
+            Ok(Some(found)) if is_pinned(&found) => {
+                Answer { verdict: Verdict::Interesting, log: format!("nub: {found}\n").into() }
+            }
+            Ok(_) => Verdict::Uninteresting.into(),
+            Err(refusal) => Answer { verdict: Verdict::Gated, log: refusal.log },
+        })
     }
 }
 

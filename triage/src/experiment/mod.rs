@@ -186,16 +186,31 @@ impl<'a> Experiment<'a> {
 
     /// Whether the program passes once it is rewritten. `None` if it has nothing to rewrite.
     pub fn cured_by(&self, pin: &Pin, rewrites: &[String], change: Change) -> Result<Option<Sighting>, OracleError> {
-        let first = self.rewritten(pin, rewrites, change)?;
-        // What a rewrite puts in can meet another bug of the tool.
-        if let (Some(Sighting::Other), [name]) = (first, rewrites) {
-            return Ok(self.rewritten(pin, &[probes::respelled(name)], change)?.or(first));
+        match rewrites {
+            [name] => Ok(self.in_either_spelling(pin, name, change, &[Sighting::Other])?.map(|(_, sighting)| sighting)),
+            _ => self.rewritten(pin, rewrites, change),
         }
-        Ok(first)
     }
 
-    /// As [`Self::cured_by`], in the spelling given and no other.
-    pub fn rewritten(&self, pin: &Pin, rewrites: &[String], change: Change) -> Result<Option<Sighting>, OracleError> {
+    /// What the program does after one rewrite, and the spelling that gave that. What a rewrite puts in can meet another
+    /// bug of the tool, so the second spelling is tried if the first gives one of the sightings in `doubtful`.
+    pub fn in_either_spelling(
+        &self,
+        pin: &Pin,
+        name: &str,
+        change: Change,
+        doubtful: &[Sighting],
+    ) -> Result<Option<(String, Sighting)>, OracleError> {
+        let spelled = |name: String| {
+            let sighting = self.rewritten(pin, std::slice::from_ref(&name), change)?;
+            Ok::<_, OracleError>(sighting.map(|sighting| (name, sighting)))
+        };
+        let first = spelled(name.to_owned())?;
+        let is_doubtful = first.as_ref().is_some_and(|(_, sighting)| doubtful.contains(sighting));
+        Ok(if is_doubtful { spelled(probes::respelled(name))?.or(first) } else { first })
+    }
+
+    fn rewritten(&self, pin: &Pin, rewrites: &[String], change: Change) -> Result<Option<Sighting>, OracleError> {
         let Some(program) = probes::apply(rewrites, change.program.unwrap_or(&self.program)) else { return Ok(None) };
         Ok(Some(self.sight(pin, Change { program: Some(&program), ..change })?.0))
     }

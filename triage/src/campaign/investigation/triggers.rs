@@ -139,14 +139,9 @@ pub(super) fn cures(
     doubtful: &[Sighting],
 ) -> Result<Vec<Rewrite>, OracleError> {
     let tried = experiment.workbench.each(rewrites, |rewrite| {
-        for name in [rewrite.name.clone(), probes::respelled(&rewrite.name)] {
-            match experiment.rewritten(pin, std::slice::from_ref(&name), Change::default())? {
-                Some(Sighting::Passes) => return Ok(Some(Rewrite { name, ..rewrite })),
-                Some(sighting) if doubtful.contains(&sighting) => {}
-                _ => break,
-            }
-        }
-        Ok::<_, OracleError>(None)
+        let tried = experiment.in_either_spelling(pin, &rewrite.name, Change::default(), doubtful)?;
+        let cure = tried.filter(|(_, sighting)| *sighting == Sighting::Passes);
+        Ok::<_, OracleError>(cure.map(|(name, _)| Rewrite { name, ..rewrite }))
     })?;
     Ok(tried.into_iter().flatten().collect())
 }
@@ -171,10 +166,9 @@ pub(super) fn related_triggers(
     let mut found = Vec::new();
     for (relative, program) in probes::relatives(&trigger[0], &experiment.program) {
         let change = Change { program: Some(&program), ..Change::default() };
-        let ends =
-            |name: String| Ok::<_, OracleError>(experiment.rewritten(pin, &[name], change)? == Some(Sighting::Passes));
         if experiment.sight(pin, change)?.0 == Sighting::Fails
-            && (ends(relative.clone())? || ends(probes::respelled(&relative))?)
+            && let Some((_, Sighting::Passes)) =
+                experiment.in_either_spelling(pin, &relative, change, &[Sighting::Other, Sighting::Fails])?
         {
             found.push([&[relative], &trigger[1..]].concat());
         }
