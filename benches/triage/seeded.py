@@ -5,6 +5,7 @@ A second run in the same folder continues from the stores that are there.
 """
 
 import json
+import random
 import re
 import subprocess
 import tempfile
@@ -12,6 +13,7 @@ from collections import Counter
 from dataclasses import astuple
 from functools import cached_property
 from pathlib import Path
+from statistics import mean
 from typing import Any
 
 from common import HERE, Nub, make_history, parser, print_table, write_files
@@ -23,6 +25,7 @@ DRIVER = (HERE / "seeded.sh").read_text()
 CLOSED_VERSION = "3"
 # A reduction's result depends on the number of jobs.
 TRIAGE = ["triage", "--n", "1"]
+REDUCED_SAMPLE = 30
 UNBUILDABLE = {*range(100, 104), *range(203, 209), 300, 350}
 HEADING = ["method", "entries", "precision", "recall", "wasted"]
 
@@ -169,15 +172,19 @@ def with_versions(nub: Nub, with_history: bool) -> None:
     report("Wrong code", lists, campaign.wrong_code)
 
 
+def runs_to_reduce(nub: Nub, case: str) -> int:
+    write_files(nub.folder, {"sample.c": (nub.folder / case).read_text()})
+    summary = nub("--store", "sample", "reduce", "--n=1", "--tidy", "sample.c", "--tool", "seeded").document
+    return int(summary["tool_runs"])
+
+
 def closed_tool(nub: Nub) -> None:
     campaign = Campaign(nub, "one-version", [CLOSED_VERSION])
     overview = campaign.stage("nub triage", [*TRIAGE, *wrong_code_ids(campaign.first)])
     report("Wrong code on one version", {"nub triage": listed(overview)}, campaign.wrong_code)
-    curves = [curve for bug in overview["bugs"] if (curve := bug["smallest"]["reduction_curve"])]
-    each = sum(curve[-1][0] for curve in curves) / len(curves)
-    print(
-        f"Reducing every case would take at least {each:.0f} runs each, {each * len(campaign.wrong_code):.0f} in all.\n"
-    )
+    cases = sorted(case for case, _ in campaign.wrong_code)
+    each = mean(runs_to_reduce(nub, case) for case in random.Random(0).sample(cases, min(len(cases), REDUCED_SAMPLE)))
+    print(f"Reducing every case would take about {each:.0f} runs each, {each * len(cases):.0f} in all.\n")
 
 
 def main() -> None:

@@ -107,11 +107,11 @@ impl Language {
     }
 
     /// C++ if any source is.
-    pub(crate) fn of_program(program: &Program) -> Option<Self> {
+    pub fn of_program(program: &Program) -> Option<Self> {
         sources(program).filter_map(|file| Self::of(&file.path)).max_by_key(|language| *language == Self::Cpp)
     }
 
-    pub(crate) fn gcc(self) -> &'static str {
+    pub fn gcc(self) -> &'static str {
         if self == Self::C { "gcc" } else { "g++" }
     }
 

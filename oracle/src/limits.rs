@@ -11,6 +11,11 @@ pub fn timeout_after(first_run: Duration) -> Duration {
     Duration::from_secs(10).max((first_run * 10).min(first_run * 3 + FIRST_TIMEOUT))
 }
 
+/// The same for a run of the program itself, which is quick, and which a candidate often turns into an endless loop.
+pub fn run_limit_after(good_run: Duration) -> Duration {
+    Duration::from_secs(1) + good_run * 10
+}
+
 /// An equal share of four fifths of the memory, but 2 GiB if there is that much: tests seldom all peak at once.
 pub fn memory_per_test(jobs: usize) -> u64 {
     let usable = installed_memory() / 5 * 4;

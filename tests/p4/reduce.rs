@@ -24,6 +24,16 @@ fn an_include_stays_one_line_and_its_package_keeps_the_blocks_it_needs() {
 }
 
 #[test]
+fn a_macro_from_an_include_file_is_expanded_too() {
+    let folder = workshop();
+    folder.write("p4c/last.p4", "#define LAST(stack) stack.lastIndex\n");
+    let program = SWITCH.replace("headers.tags.lastIndex", "LAST(headers.tags)").replace("|-|", "-");
+    folder.write("switch.p4", format!("#include <last.p4>\n{program}"));
+    folder.nub("reduce --n 1 switch.p4 -- p4c/p4test -Ip4c switch.p4");
+    assert!(squeezed(&folder, "switch.p4").ends_with("{ bit<32> b = a.lastIndex; } }"));
+}
+
+#[test]
 fn macros_are_expanded() {
     let folder = workshop();
     let text = "#define LAST(stack) stack.lastIndex\n#ifdef NEVER\n} broken {\n#endif\n";

@@ -70,6 +70,17 @@ fn a_budget_of_runs_is_never_exceeded_and_the_rest_can_follow() {
 }
 
 #[test]
+fn a_search_that_is_cut_short_never_ends_larger_than_it_began() {
+    let project = Project::new();
+    let source = "#include <stdio.h>\nint main(void) { return fputs(\"x\", stdout); }\n";
+    project.write("input.c", source).script("test.sh", "grep -q 'fputs *(\"x\"' input.c && cc -fsyntax-only input.c");
+    project.run("nub reduce --n 1 --budget 4 test.sh input.c").exits(0).says("the budget is spent");
+    assert_eq!(project.read("input.c"), source);
+    project.run("nub reduce --n 1 test.sh input.c").exits(0).says("resuming");
+    assert!(!project.read("input.c").contains("#include"));
+}
+
+#[test]
 fn a_budget_of_time_stops_the_search() {
     let project = Project::with_lines(&format!("sleep 0.1; {NEEDS_TWO_LINES}"));
     let result = project.run("nub reduce --json --budget 50ms test.sh input.txt").exits(0).json();

@@ -22,7 +22,6 @@ use crate::sandbox::Sandbox;
 use bench::Bench;
 use finding::finding;
 
-const SHORTEST_RUN_LIMIT: Duration = Duration::from_secs(1);
 pub(crate) const OUTPUT_LIMIT: usize = 64 << 20;
 
 #[derive(Clone, Debug, Default)]
@@ -79,7 +78,7 @@ impl Guards {
         let (behaviour, doubts) = self.inspect(original, dialect)?;
         let mut options = self.options.clone();
         options.waived.extend(doubts);
-        options.run_limit = Some(SHORTEST_RUN_LIMIT.max(behaviour.elapsed * 10));
+        options.run_limit = Some(crate::limits::run_limit_after(behaviour.elapsed));
         Ok((behaviour, Self { sandbox: self.sandbox.clone(), options, strict: true }))
     }
 

@@ -24,6 +24,10 @@ use crate::error::infrastructure;
 
 const TICK: Duration = Duration::from_millis(20);
 const GRACE: Duration = Duration::from_secs(1);
+/// Reading `/proc` is most of what a running test costs nub, so it waits while the memory limit is out of reach at this
+/// many bytes a second.
+const FASTEST_GROWTH: f64 = 16e9;
+const LONGEST_UNWATCHED: Duration = Duration::from_secs(1);
 /// A longer gap between two polls means that nub or the machine was suspended, which is not the command's time.
 const LONGEST_COUNTED_GAP: Duration = Duration::from_secs(2);
 
@@ -163,7 +167,7 @@ fn supervise(
     elapsed: &mut Duration,
     keep_going: &dyn Fn() -> Result<(), OracleError>,
 ) -> Result<Option<Exit>, OracleError> {
-    let (mut last_poll, mut last_memory_check) = (Instant::now(), Instant::now());
+    let (mut last_poll, mut next_memory_check) = (Instant::now(), Instant::now() + MEMORY_CHECK_INTERVAL);
     // Closed pipes usually mean that the exit is microseconds away.
     let mut wait_when_closed = Duration::from_micros(50);
     loop {
@@ -182,11 +186,12 @@ fn supervise(
         if *elapsed >= invocation.timeout {
             return Ok(Some(Exit::TimedOut));
         }
-        if last_memory_check.elapsed() >= MEMORY_CHECK_INTERVAL {
-            if family.resident_bytes() > invocation.memory {
+        if Instant::now() >= next_memory_check {
+            let Some(headroom) = invocation.memory.checked_sub(family.resident_bytes()) else {
                 return Ok(Some(Exit::OutOfMemory));
-            }
-            last_memory_check = Instant::now();
+            };
+            let time_to_fill = Duration::from_secs_f64(headroom as f64 / FASTEST_GROWTH);
+            next_memory_check = Instant::now() + time_to_fill.clamp(MEMORY_CHECK_INTERVAL, LONGEST_UNWATCHED);
         }
     }
 }

@@ -34,6 +34,7 @@ pub enum Wager {
     /// Does the test mind a syntax error?
     ProbeValidity,
     Polish {
+        reorders: bool,
         renames: bool,
         formats: bool,
     },
@@ -56,7 +57,7 @@ pub const OPENING: [Wager; 7] = [
     Wager::Isolate,
     Wager::Output,
 ];
-pub const CLOSING: [Wager; 2] = [Wager::ProbeValidity, Wager::Polish { renames: true, formats: true }];
+pub const CLOSING: [Wager; 2] = [Wager::ProbeValidity, Wager::Polish { reorders: true, renames: true, formats: true }];
 
 impl C {
     pub(super) fn next_bet(&mut self, moment: Moment, context: Context<'_>) -> Result<Option<Bet>, OracleError> {
@@ -83,10 +84,13 @@ impl C {
             Some(Wager::Preprocess { sweeps: false }) => self.opening.push_front(Wager::ReadHeaders),
             Some(Wager::Sweep(Boldness::Linkage)) => self.opening.push_front(Wager::Sweep(Boldness::Typedefs)),
             Some(Wager::Sweep(Boldness::Typedefs)) => self.opening.push_front(Wager::Sweep(Boldness::Nothing)),
-            Some(Wager::Polish { renames: true, formats: true }) => {
+            Some(Wager::Polish { reorders: true, renames, formats }) => {
+                self.closing.push_back(Wager::Polish { reorders: false, renames, formats });
+            }
+            Some(Wager::Polish { reorders, renames: true, formats: true }) => {
                 self.closing.extend([
-                    Wager::Polish { renames: false, formats: true },
-                    Wager::Polish { renames: true, formats: false },
+                    Wager::Polish { reorders, renames: false, formats: true },
+                    Wager::Polish { reorders, renames: true, formats: false },
                 ]);
             }
             _ => {}
@@ -166,7 +170,7 @@ impl C {
                 let end = document.len();
                 (!shows_crash() && !self.runs).then(|| probe(Splice::insert(end, " (")))
             }
-            Wager::Polish { renames, formats } => {
+            Wager::Polish { reorders, renames, formats } => {
                 let renames = renames && !context.settings.keep_names && context.allows(&RENAME);
                 let formats = formats && context.allows(&FORMAT) && !self.accepts_invalid;
                 let mut polished = document.clone();
@@ -179,6 +183,7 @@ impl C {
                     }
                 };
                 restyle(formats, &|view, document| document.spliced(&layout::joined_declarations(view)));
+                restyle(reorders && renames, &|view, document| document.spliced(&names::in_order_of_use(view)));
                 restyle(renames, &names::renamed);
                 restyle(formats, &layout::formatted);
                 Some(Bet::new(if renames { &RENAME } else { &FORMAT }, polished))

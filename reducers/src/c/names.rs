@@ -1,19 +1,61 @@
 //! Gives short names in order of appearance, so that programs that hit one bug tend to the same text.
 
 use bstr::ByteSlice;
-use nub_languages::c::{Symbol, SymbolKind, keyword};
+use nub_languages::c::{Node, Symbol, SymbolKind, keyword};
 use nub_languages::lexer::{TokenKind, words};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::view::View;
+use super::cuts::initialiser;
+use super::position::is_place;
+use super::view::{View, name_of};
 use crate::directives;
-use crate::document::Document;
+use crate::document::{Document, Splice};
 
 /// `a` to `z`, then `aa` and so on.
 pub fn short_name(number: usize) -> Vec<u8> {
     let mut name = if number >= 26 { short_name(number / 26 - 1) } else { Vec::new() };
     name.push(b'a' + (number % 26) as u8);
     name
+}
+
+/// Gives interchangeable variables one another's uses, so that the first to be declared is the first to be used.
+pub fn in_order_of_use(view: &View<'_>) -> Vec<Splice> {
+    let unit = view.unit;
+    let is_input = |symbol: &Symbol, name: Node<'_>| {
+        let is_uncalled = name.item().declared_name().and_then(Node::symbol).is_some_and(|own| own.uses.is_empty());
+        symbol.kind == SymbolKind::Parameter && is_uncalled && !view.runs
+    };
+    let is_interchangeable = |symbol: &&Symbol| {
+        let [name] = symbol.declarations[..] else { return false };
+        let is_blank =
+            symbol.kind == SymbolKind::Variable && symbol.is_global && initialiser(unit.node(name)).is_none();
+        (is_blank || is_input(symbol, unit.node(name)))
+            && !symbol.uses.is_empty()
+            && view.is_rewritable(symbol)
+            && !view.context.directive_words.contains(&*symbol.name)
+            && !unit.uses(symbol).any(|user| view.is_protected(user.span()))
+    };
+    let mut name_counts: FxHashMap<&[u8], usize> = FxHashMap::default();
+    unit.symbols.iter().for_each(|symbol| *name_counts.entry(&symbol.name).or_default() += 1);
+    let mut groups: FxHashMap<_, Vec<&Symbol>> = FxHashMap::default();
+    for symbol in unit.symbols.iter().filter(is_interchangeable).filter(|symbol| name_counts[&*symbol.name] == 1) {
+        let users: FxHashSet<u32> = unit.uses(symbol).map(|user| user.item().index).collect();
+        // A write to a global is seen outside, and one to a parameter is not.
+        let written = unit.uses(symbol).any(is_place).then_some(symbol.is_global);
+        if let [user] = Vec::from_iter(users)[..] {
+            groups.entry((&symbol.ty, symbol.is_static, symbol.is_extern, written, user)).or_default().push(symbol);
+        }
+    }
+    let mut splices = Vec::new();
+    for mut declared in groups.into_values() {
+        declared.sort_by_key(|symbol| symbol.declarations[0]);
+        let mut used = declared.clone();
+        used.sort_by_key(|symbol| symbol.uses[0]);
+        for (old, new) in used.into_iter().zip(declared).filter(|(old, new)| old.name != new.name) {
+            splices.extend(unit.uses(old).map(|user| Splice::replace(user.span(), name_of(new))));
+        }
+    }
+    splices
 }
 
 pub fn renamed(view: &View<'_>, document: &Document) -> Document {

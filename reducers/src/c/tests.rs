@@ -57,6 +57,25 @@ fn a_loop_gives_way_to_its_body() {
 }
 
 #[test]
+fn interchangeable_variables_are_used_in_the_order_of_their_declarations() {
+    let reordered = |text| {
+        with_language(text, Execution::Never, |language, best, context| {
+            let unit = language.parser.parse(best.source.clone());
+            squeezed(&best.spliced(&names::in_order_of_use(&View::new(&unit, false, context))).source.bytes)
+        })
+    };
+    assert_eq!(reordered("int a; int f(int b) { return b / a; }"), squeezed(b"int a; int f(int b) { return a / b; }"));
+    for settled in ["int a; void f(int b) { b = a++; }", "int a = 1, b; int f() { return b / a; }"] {
+        assert_eq!(reordered(settled), squeezed(settled.as_bytes()));
+    }
+}
+
+#[test]
+fn a_loop_that_never_turns_goes() {
+    sweeps("int x; void f() { while (0) x--; x++; }", "int x; void f() { x++; }");
+}
+
+#[test]
 fn functions_are_inlined_with_their_conversions() {
     offers(
         "static char g(char a) { return a + 1; } int x; int f() { return g(x); }",

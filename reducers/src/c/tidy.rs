@@ -76,6 +76,8 @@ impl Tidier<'_> {
             Kind::ExpressionStatement => expression_statement(node, self.view.runs),
             Kind::If => branch(node),
             Kind::For => for_loop(node),
+            Kind::While => (node.child(Role::Condition)?.constant() == Some(0) && !has_label(node))
+                .then(|| vec![delete_statement(node)]),
             Kind::Else => node.first_child().is_some_and(is_empty_statement).then(|| vec![Splice::delete(node.span())]),
             Kind::Labelled => self.label(node),
             Kind::Return | Kind::Goto | Kind::Break | Kind::Continue => jump(node),

@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 use nub_languages::lexer::{Source, TokenKind};
-use nub_languages::p4::includes::{Preprocessor, directives, is_include};
+use nub_languages::p4::includes::{Preprocessor, is_include};
 use nub_model::OracleError;
 
 use crate::language::Context;
@@ -17,20 +17,22 @@ pub fn preprocess(text: &[u8], context: Context<'_>) -> Result<Option<Vec<u8>>, 
     Ok(preprocessor.run(&files[context.file].path, text)?.ok())
 }
 
-/// The program with its own macros and conditionals expanded, and its `#include` lines as they are.
-pub fn expand_macros(source: &Source, context: Context<'_>) -> Result<Option<Vec<u8>>, OracleError> {
-    let Some(text) = with_includes_hidden(source) else { return Ok(None) };
-    Ok(preprocess(&text, context)?.map(|expanded| with_includes_shown(&expanded)))
+/// What becomes of a macro that is defined before an `#include` line, whose file may depend on it.
+#[derive(Clone, Copy, PartialEq)]
+pub enum EarlyMacros {
+    Stay,
+    Go,
 }
 
-/// As [`expand_macros`], with the macros of the included files too. What is defined before an `#include` line stays
-/// defined, since that file may depend on it.
-pub fn expand_all_macros<Error>(
+/// The program with macros and conditionals expanded, and its `#include` lines as they are.
+pub fn expand_macros<Error>(
     source: &Source,
+    early_macros: EarlyMacros,
     preprocess: impl FnOnce(&[u8]) -> Result<Vec<u8>, Error>,
 ) -> Result<Vec<u8>, Error> {
     let is_directive = |index: usize| source.kind(index) == Some(TokenKind::Directive);
     let last_include = source.all().indices().rfind(|index| is_directive(*index) && is_include(source.text(*index)));
+    let last_include = last_include.filter(|_| early_macros == EarlyMacros::Stay);
     let mut marked = Vec::new();
     for index in source.all().indices() {
         let token = source.text(index);
@@ -50,16 +52,18 @@ pub fn expand_all_macros<Error>(
     Ok(preprocess(&marked)?.split_str(HIDDEN).enumerate().flat_map(restored).collect())
 }
 
-/// `None` if there is nothing else for the preprocessor to do.
-fn with_includes_hidden(source: &Source) -> Option<Vec<u8>> {
-    let spelled = |index| {
-        let token = source.text(index);
-        let hides = source.kind(index) == Some(TokenKind::Directive) && is_include(token);
-        [source.gap(index), if hides { HIDDEN.as_bytes() } else { b"" }, &token[usize::from(hides)..]].concat()
+/// `None` if the preprocessor fails or changes no token.
+pub fn expanded(
+    source: &Source,
+    early_macros: EarlyMacros,
+    context: Context<'_>,
+) -> Result<Option<Vec<u8>>, OracleError> {
+    let tokens = |source: &Source| -> Vec<Vec<u8>> {
+        let code = source.all().indices().filter(|&index| source.kind(index) != Some(TokenKind::Comment));
+        code.map(|index| source.text(index).to_vec()).collect()
     };
-    (!directives(source).all(is_include)).then(|| source.all().indices().flat_map(spelled).collect())
-}
-
-fn with_includes_shown(text: &[u8]) -> Vec<u8> {
-    text.replace(HIDDEN, "#")
+    match expand_macros(source, early_macros, |text| preprocess(text, context).transpose().ok_or(None)?.map_err(Some)) {
+        Ok(text) => Ok((tokens(&Source::new(&*text, source.lexing)) != tokens(source)).then_some(text)),
+        Err(error) => error.map_or(Ok(None), Err),
+    }
 }

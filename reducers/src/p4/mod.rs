@@ -30,6 +30,7 @@ use nub_languages::p4::{Kind, Parser, UNPARSED};
 use nub_model::{OracleError, Verdict};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use self::includes::EarlyMacros;
 use self::layout::Renaming;
 pub use self::mutate::{MutationError, mutate};
 pub use self::passes::PASSES;
@@ -49,7 +50,7 @@ pub fn language(settings: &Settings) -> Option<Box<dyn Language>> {
         parsers: FxHashMap::default(),
         best: None,
         is_exhaustive: settings.exhaustive,
-        may_expand: !settings.skip_opening,
+        expansions: if settings.skip_opening { Vec::new() } else { vec![EarlyMacros::Stay, EarlyMacros::Go] },
         renamings: [Renaming::Nothing, Renaming::UserCode, Renaming::Everything][..renamings].to_vec(),
     }))
 }
@@ -65,8 +66,8 @@ struct P4 {
     parsers: FxHashMap<Vec<u8>, Parser>,
     best: Option<Best>,
     is_exhaustive: bool,
-    may_expand: bool,
-    /// The closing bets still to try, last first.
+    /// The opening and the closing bets still to try, last first.
+    expansions: Vec<EarlyMacros>,
     renamings: Vec<Renaming>,
 }
 
@@ -123,8 +124,10 @@ impl Language for P4 {
             return Ok(None);
         }
         if moment == Moment::Searching {
-            let is_due = std::mem::take(&mut self.may_expand) && context.allows(&passes::MACROS);
-            let expanded = if is_due { includes::expand_macros(&view.source, context)? } else { None };
+            let Some(early_macros) = self.expansions.pop().filter(|_| context.allows(&passes::MACROS)) else {
+                return Ok(None);
+            };
+            let expanded = includes::expanded(&view.source, early_macros, context)?;
             return Ok(expanded.map(|text| bet(&passes::MACROS, text)));
         }
         while let Some(renaming) = self.renamings.pop() {
@@ -139,6 +142,9 @@ impl Language for P4 {
     fn settle(&mut self, pass: &'static Pass, verdict: Verdict) {
         if *pass == passes::NAMES && verdict == Verdict::Interesting {
             self.renamings.clear();
+        }
+        if *pass == passes::MACROS && verdict == Verdict::Interesting {
+            self.expansions.clear();
         }
     }
 

@@ -41,7 +41,8 @@ pub fn mutate(
     edits: usize,
 ) -> Result<Vec<u8>, MutationError> {
     let preprocess = |text: &[u8]| preprocessor.run(&file.path, text)?.map_err(MutationError::Preprocessor);
-    let expanded = includes::expand_all_macros(&Source::new(file.bytes.to_vec(), Lexing::Code), preprocess)?;
+    let written = Source::new(file.bytes.to_vec(), Lexing::Code);
+    let expanded = includes::expand_macros(&written, includes::EarlyMacros::Stay, preprocess)?;
     let source = Source::new(expanded, Lexing::Code);
     let mut parser = Parser::default();
     parser.read_includes(&preprocess(&preamble(&source))?);

@@ -122,7 +122,7 @@ impl Test for BreaksInvariant<'_> {
         let began = Instant::now();
         let first = match inspect_within(&self.experiment, original, self.good_runs, reference::FIRST_LIMIT)? {
             Ok(Inspection { broken: Some(first), slowest_run, .. }) => {
-                self.limit = Duration::from_secs(2) + 10 * slowest_run;
+                self.limit = nub_oracle::limits::run_limit_after(slowest_run);
                 self.first.insert(first)
             }
             Ok(Inspection { invariants, .. }) => {

@@ -3,8 +3,8 @@
 use std::ffi::OsString;
 use std::time::Duration;
 
-use nub_model::{Exit, OracleError, Program, SourceFile};
-use nub_oracle::{Invocation, Output, limits};
+use nub_model::{Exit, OracleError, Program};
+use nub_oracle::{Invocation, Language, Output, limits};
 
 use crate::experiment::Experiment;
 
@@ -21,14 +21,9 @@ pub(super) fn run(
     limit: Duration,
 ) -> Result<Result<Vec<Output>, Vec<u8>>, OracleError> {
     let (dialect, workbench) = (experiment.dialect(), experiment.workbench);
-    let has_ending = |file: &SourceFile, endings: &[&str]| {
-        file.path.extension().is_some_and(|found| endings.iter().any(|ending| found == *ending))
-    };
-    let is_cpp = |file: &SourceFile| has_ending(file, &["cc", "cpp"]);
     let mut files = program.files.clone();
-    let sources: Vec<_> =
-        (0..files.len()).filter(|file| is_cpp(&files[*file]) || has_ending(&files[*file], &["c", "i"])).collect();
-    let compiler = if files.iter().any(is_cpp) { "g++" } else { "gcc" };
+    let sources: Vec<_> = (0..files.len()).filter(|file| Language::of(&files[*file].path).is_some()).collect();
+    let compiler = Language::of_program(program).unwrap_or(Language::C).gcc();
     let mut words = workbench.pin.guards.reference.clone().unwrap_or_else(|| vec![compiler.into()]);
     if let (Some(top), Some(&first)) = (dialect.top.filter(|top| top != "main"), sources.first()) {
         let call = format!("\n#undef main\nint main(void) {{ {top}(); return 0; }}\n");

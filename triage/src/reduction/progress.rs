@@ -11,7 +11,7 @@ use super::Event;
 use super::in_place::Disk;
 use super::questions::{Questions, fails};
 
-/// The first win after this many runs is repeated, and again after four times as many, and so on.
+/// The first win after this many runs for each job is repeated, and again after four times as many, and so on.
 const FIRST_AUDIT: u64 = 16;
 
 pub(super) struct Progress<'a> {
@@ -57,6 +57,7 @@ pub(super) struct Follower<'a, 'b> {
     /// How many steps of the trace the engine has made. Below the trace's length it is catching up.
     pub(super) position: usize,
     pub(super) audits_wins: bool,
+    pub(super) jobs: u64,
     pub(super) small_enough: Option<f64>,
     pub(super) stop: Option<Stop>,
 }
@@ -84,7 +85,7 @@ impl Observer for Follower<'_, '_> {
             self.questions.cache_only.store(self.position < progress.trace.steps.len(), Relaxed);
             return Ok(());
         }
-        if self.audits_wins && self.questions.counts().runs >= FIRST_AUDIT << (2 * progress.audits) {
+        if self.audits_wins && self.questions.counts().runs >= (FIRST_AUDIT * self.jobs) << (2 * progress.audits) {
             progress.audits += 1;
             match fails(self.questions.ask(program, None)) {
                 Ok(true) | Err(OracleError::BudgetSpent) => {}

@@ -75,6 +75,29 @@ impl Questions<'_> {
         self.run(program, None, 0)
     }
 
+    /// Whether `program` fails in each of `times` runs from the reserve, made `jobs` at a time.
+    pub(super) fn always_fails(
+        &self,
+        program: &Program,
+        times: usize,
+        jobs: usize,
+        log: &mut Vec<u8>,
+    ) -> Result<bool, OracleError> {
+        for round in vec![program; times].chunks(jobs.max(1)) {
+            let answers: Vec<_> = std::thread::scope(|scope| {
+                let runs: Vec<_> = round.iter().map(|program| scope.spawn(|| self.ask_from_reserve(program))).collect();
+                runs.into_iter().map(|run| run.join().unwrap()).collect()
+            });
+            let outcomes: Vec<_> = answers.into_iter().map(|answer| answer.map(keeping_log(log))).collect();
+            // A run that passed counts even if another found the budget spent.
+            if outcomes.iter().any(|outcome| matches!(outcome, Ok(false))) {
+                return Ok(false);
+            }
+            outcomes.into_iter().try_for_each(|outcome| outcome.map(drop))?;
+        }
+        Ok(true)
+    }
+
     fn run(&self, program: &Program, flags: Option<&[Flag]>, reserve: u64) -> Result<Answer, OracleError> {
         {
             let mut counts = self.counts.lock().unwrap();

@@ -1,5 +1,6 @@
 //! Drives the engine until its result is confirmed, backing up when a win proves false.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::sync::Mutex;
 use std::sync::atomic::Ordering::Relaxed;
@@ -7,7 +8,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use nub_model::{Oracle, OracleError, Program, Runner, SourceFile, Verdict};
 use nub_oracle::flags::Flag;
 use nub_oracle::{Refusal, Test, interrupt};
-use nub_reducers::{Ending, Execution, Settings};
+use nub_reducers::{Ending, Execution, Settings, count_tokens};
 use nub_store::reduction::{SessionState, Trace, Verdicts};
 
 use super::in_place::Disk;
@@ -81,6 +82,9 @@ pub(super) fn run(
         Err(Error::Oracle(OracleError::BudgetSpent)) => Ending::BudgetSpent,
         other => other?,
     };
+    if ending == Ending::Interrupted && search.confirmation.is_none() {
+        search.return_to_smallest()?;
+    }
     let (log, reproduction) = search.confirmation.unwrap_or_default();
     Ok(Summary {
         program: search.progress.best,
@@ -125,6 +129,9 @@ impl Search<'_> {
             }
             let steps_before = self.search_start;
             let stop = self.search_once()?;
+            if matches!(stop, Stop::Ended(Ending::BudgetSpent)) {
+                self.return_to_smallest()?;
+            }
             self.search_start = self.progress.trace.steps.len();
             fruitless = if self.search_start == steps_before { fruitless + 1 } else { 0 };
             match stop {
@@ -195,6 +202,7 @@ impl Search<'_> {
             progress: &mut self.progress,
             position: self.search_start,
             audits_wins: self.questions.repetition.is_none() && self.options.retries != Some(0),
+            jobs: self.settings.jobs.max(1) as u64,
             small_enough: self.options.stop_at_share_removed.map(|share| original_bytes as f64 * (1.0 - share)),
             stop: None,
         };
@@ -212,20 +220,43 @@ impl Search<'_> {
         Ok(stop.unwrap_or(if was_catching_up { Stop::LeftTheTrace } else { Stop::Ended(ending) }))
     }
 
+    /// Some steps, such as expanding headers, grow the program and pay only later. A search that is cut short must not
+    /// end on them. Their verdicts stay cached, so resuming retakes them for free.
+    fn return_to_smallest(&mut self) -> Result<(), Error> {
+        let trace = &self.progress.trace;
+        let sizes = std::iter::once(count_tokens(&trace.original)).chain(trace.steps.iter().map(|step| step.tokens));
+        let smallest = sizes.enumerate().min_by_key(|&(steps, tokens)| (tokens, Reverse(steps)));
+        match smallest.filter(|&(steps, _)| steps < trace.steps.len()) {
+            Some((steps, _)) => self.go_back_to(steps),
+            None => Ok(()),
+        }
+    }
+
+    fn go_back_to(&mut self, steps: usize) -> Result<(), Error> {
+        self.progress.trace.steps.truncate(steps);
+        self.progress.best = self.progress.trace.program_after(steps)?;
+        self.search_start = self.search_start.min(steps);
+        self.save()
+    }
+
     /// Whether real runs show that the best program fails.
     fn confirm(&mut self, ending: Ending) -> Result<bool, Error> {
         self.progress.trying("confirming", &self.questions);
         let mut log = Vec::new();
-        let mut fails_again = || self.questions.ask_from_reserve(&self.progress.best).map(keeping_log(&mut log));
+        let best = &self.progress.best;
         let outcome = match self.questions.repetition {
-            Some(repetition) => repetition.confirm(fails_again).map(|(holds, tally)| (holds, Some(tally))),
+            Some(repetition) => {
+                let fails_again = || self.questions.ask_from_reserve(best).map(keeping_log(&mut log));
+                repetition.confirm(fails_again).map(|(holds, tally)| (holds, Some(tally)))
+            }
             None => {
                 let checks = match ending {
                     _ if self.options.retries == Some(0) => 1,
                     Ending::Finished => CHECKS.saturating_sub(self.progress.audits).max(FEWEST_FINAL_CHECKS),
                     _ => FEWEST_FINAL_CHECKS,
                 };
-                (0..checks).try_fold(true, |holds, _| Ok(holds && fails_again()?)).map(|holds| (holds, None))
+                let outcome = self.questions.always_fails(best, checks as usize, self.settings.jobs, &mut log);
+                outcome.map(|holds| (holds, None))
             }
         };
         let (holds, tally) = match outcome {
@@ -255,11 +286,9 @@ impl Search<'_> {
         if good < recorded {
             (self.progress.watch)(Event::Note(&format!("step {} does not really fail; going back", good + 1)));
         }
-        self.progress.trace.steps.truncate(good);
-        self.progress.best = self.progress.trace.program_after(good)?;
         self.search_start = good;
         self.questions.budget = self.questions.budget.or(budget);
-        self.save()
+        self.go_back_to(good)
     }
 
     fn measure_flakiness(&mut self) -> Result<Repetition, Error> {
