@@ -83,3 +83,23 @@ fn nesting_past_the_limit_is_reduced_as_text() {
     folder.nub("reduce --n 1 ./test.sh deep.p4");
     assert!(folder.read("deep.p4").len() < 40, "{}", folder.read("deep.p4"));
 }
+
+#[test]
+fn triage_parts_two_causes_of_one_assertion() {
+    let folder = workshop();
+    let assertion = "printf 'In file: /p4c/def_use.h:412\\nCompiler Bug: x: no definitions\\n'; exit 1";
+    folder.write("p4c/asserting", format!("#!/bin/sh\ngrep -q 'exit;\\|return;' \"$1\" || exit 0\n{assertion}\n"));
+    folder.write(
+        "nub.toml",
+        "[tools.p4]\nprogram = 'p4c/asserting'\nsteps = [{ name = 'c', run = '{program} {source}' }]",
+    );
+    for (name, body) in [("a", "exit;"), ("b", "x = 1; exit;"), ("c", "x = x + 1; return;")] {
+        folder.write(&format!("{name}.p4"), format!("control C(inout bit x) {{ apply {{ {body} }} }}\n"));
+    }
+    folder.nub("run a.p4 b.p4 c.p4 --tool p4");
+    assert_eq!(folder.partition(), "a.p4 b.p4 c.p4");
+    assert_eq!(folder.json("triage -n 1")["triage"]["reduced"], 2);
+    assert_eq!(folder.partition(), "a.p4 b.p4 | c.p4");
+    assert_eq!(folder.bug_of("a.p4")["title"], "compiler bug in def_use.h: no definitions with `exit`");
+    assert_eq!(folder.json("bugs")["estimates"][0]["at_least"], 1);
+}

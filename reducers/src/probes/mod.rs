@@ -3,6 +3,7 @@
 mod arithmetic;
 mod constructs;
 pub mod directives;
+mod features;
 pub mod invariants;
 mod relatives;
 mod render;
@@ -16,6 +17,8 @@ use std::rc::Rc;
 use nub_languages::c::{Parser, STACK_BYTES, Unit};
 use nub_languages::lexer::{Lexing, Source};
 use nub_model::{Program, SourceFile};
+
+pub use self::features::features;
 
 /// How much of a program a rewrite touches. The narrower it is, the more it says when it ends a failure.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -15,7 +15,12 @@ pub fn cluster(symptoms: &[Symptom], members: Vec<usize>, versions: &[String]) -
     let groups = join(splitter.groups.into_iter().map(|members| Group::new(symptoms, members)).collect());
     let mut clusters: Vec<_> = groups.into_iter().map(|group| group.into_cluster(symptoms, versions)).collect();
     if !splitter.unsorted.is_empty() {
-        clusters.push(Cluster { members: splitter.unsorted, basis: Basis::Unsorted, evidence: Vec::new() });
+        clusters.push(Cluster {
+            members: splitter.unsorted,
+            basis: Basis::Unsorted,
+            evidence: Vec::new(),
+            needs: None,
+        });
     }
     clusters
 }
@@ -217,7 +222,7 @@ impl<'a> Group<'a> {
             _ => {}
         }
         let basis = if evidence.len() > ribbon_only { Basis::Clues } else { Basis::Ribbon };
-        Cluster { members: self.members, basis, evidence }
+        Cluster { members: self.members, basis, evidence, needs: None }
     }
 }
 

@@ -1,5 +1,6 @@
 //! Failures whose message is specific: one key is one bug, unless versions reworded it or evidence splits it.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Basis, Clue, Cluster, Symptom, group_by};
@@ -14,7 +15,7 @@ pub fn cluster(symptoms: &[Symptom], same_key: Vec<Vec<usize>>, versions: &[Stri
         .into_iter()
         .map(|members| {
             let evidence = vec![format!("signature: {}", symptoms[members[0]].signature.key)];
-            Cluster { members, basis: Basis::Signature, evidence }
+            Cluster { members, basis: Basis::Signature, evidence, needs: None }
         })
         .collect();
     for (version, name) in versions.iter().enumerate().skip(1) {
@@ -88,16 +89,21 @@ fn rewording(
 }
 
 /// Ribbons alone never split a signature, since one bug shows on different cases in different versions. Reduced cases
-/// that each pass wherever the other's kind fails do, and so do different introducing and correcting commits.
+/// that each pass wherever the other's kind fails do, and so do different introducing and correcting commits. Failing
+/// those, reduced cases that each need a feature which the other lacks do.
 fn split_mixed(symptoms: &[Symptom], cluster: Cluster) -> Vec<Cluster> {
-    let parts = by_commits(symptoms, &cluster).or_else(|| by_era(symptoms, &cluster));
-    let Some(parts) = parts else { return vec![cluster] };
-    let part = |(reason, members)| Cluster {
+    let part = |reason, members, needs| Cluster {
         members,
         basis: Basis::Signature,
         evidence: [cluster.evidence.clone(), vec![reason]].concat(),
+        needs,
     };
-    parts.into_iter().map(part).collect()
+    if let Some(parts) = by_commits(symptoms, &cluster).or_else(|| by_era(symptoms, &cluster)) {
+        return parts.into_iter().map(|(reason, members)| part(reason, members, None)).collect();
+    }
+    let Some(parts) = by_features(symptoms, &cluster) else { return vec![cluster] };
+    let reason = |needs: &str| format!("split from others with this signature: only its reduced cases need {needs}");
+    parts.into_iter().map(|(needs, members)| part(reason(&needs), members, Some(needs))).collect()
 }
 
 /// A case that hits both bugs shares a commit with one of them, and a case with no commits stays with the largest part.
@@ -107,7 +113,7 @@ fn by_commits(symptoms: &[Symptom], cluster: &Cluster) -> Option<BTreeMap<String
         group_by(cluster.members.clone(), |member| commit(member, Clue::Introduced).zip(commit(member, Clue::Fixed)));
     let unknown = groups.remove(&None).unwrap_or_default();
     let mut groups: Vec<_> = groups.into_iter().filter_map(|(ends, members)| Some((ends?, members))).collect();
-    groups.sort_by_key(|(_, members)| std::cmp::Reverse(members.len()));
+    groups.sort_by_key(|(_, members)| Reverse(members.len()));
     let mut parts: Vec<((&String, &String), Vec<usize>)> = Vec::new();
     for ((from, to), members) in groups {
         match parts.iter_mut().find(|(ends, _)| ends.0 == from || ends.1 == to) {
@@ -147,4 +153,30 @@ fn by_era(symptoms: &[Symptom], cluster: &Cluster) -> Option<BTreeMap<String, Ve
         |era| format!("split from others with this signature: its reduced case ({era}) passes wherever they fail");
     (eras.len() > 1 && eras.iter().all(confirmed))
         .then(|| eras.into_iter().map(|(era, members)| (reason(era), members)).collect())
+}
+
+/// A case goes to the part whose needs it meets, or to the largest of several. One correcting commit keeps all together.
+fn by_features(symptoms: &[Symptom], cluster: &Cluster) -> Option<BTreeMap<String, Vec<usize>>> {
+    let clues = |member: &usize| &symptoms[*member].clues;
+    let reduced = || cluster.members.iter().map(clues).filter(|clues| clues.reduced.is_some());
+    let fixes: BTreeSet<_> = reduced().map(|clues| clues.values.get(&Clue::Fixed)).collect();
+    let mut needs = least_needs(reduced().filter_map(|clues| clues.features.as_ref()));
+    if needs.len() < 2 || matches!(Vec::from_iter(fixes)[..], [Some(commit)] if !commit.is_empty()) {
+        return None;
+    }
+    let meets = |member: &usize, needed: &BTreeSet<String>| {
+        clues(member).features.as_ref().is_some_and(|features| features.is_superset(needed))
+    };
+    needs.sort_by_cached_key(|needed| Reverse(cluster.members.iter().filter(|member| meets(member, needed)).count()));
+    Some(group_by(cluster.members.clone(), |member| {
+        let needed = needs.iter().find(|needed| meets(&member, needed)).unwrap_or(&needs[0]);
+        Vec::from_iter(needed.iter().map(String::as_str)).join(" and ")
+    }))
+}
+
+/// Of the features that some reduced cases need, the sets that hold no other.
+pub fn least_needs<'a>(needs: impl Iterator<Item = &'a BTreeSet<String>>) -> Vec<&'a BTreeSet<String>> {
+    let needs: BTreeSet<_> = needs.collect();
+    let holds_another = |own: &BTreeSet<String>| needs.iter().any(|other| *other != own && other.is_subset(own));
+    needs.iter().copied().filter(|own| !holds_another(own)).collect()
 }

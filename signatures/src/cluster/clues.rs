@@ -35,6 +35,8 @@ pub struct Clues {
     pub survived: BTreeSet<String>,
     /// Triggers that the reduced case has when a related operation takes the place of its own.
     pub related: BTreeSet<String>,
+    /// The features of its language that the case uses, or its reduced case if it has one.
+    pub features: Option<BTreeSet<String>>,
     /// A hash of the reduced text.
     pub reduced: Option<String>,
     /// The ribbon of a reduced case that has this bug. It is free of the other bugs that the original may hit.

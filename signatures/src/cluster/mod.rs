@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 
 use nub_model::Outcome;
 
+pub use by_signature::least_needs;
 pub use clues::{Clue, Clues};
 
 use crate::{Ribbon, Signature};
@@ -44,6 +45,8 @@ pub struct Cluster {
     pub members: Vec<usize>,
     pub basis: Basis,
     pub evidence: Vec<String>,
+    /// The features that part it from other clusters with its signature.
+    pub needs: Option<String>,
 }
 
 impl Cluster {

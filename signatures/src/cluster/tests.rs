@@ -39,6 +39,7 @@ fn clues(text: &str) -> Clues {
     for word in text.split_whitespace() {
         match word.split_once('=') {
             Some(("text", text)) => clues.reduced = Some(text.to_owned()),
+            Some(("uses", names)) => clues.features = Some(names.split_terminator(',').map(str::to_owned).collect()),
             Some(("related", trigger)) => drop(clues.related.insert(trigger.to_owned())),
             Some(("ribbon", ribbon)) => clues.reduced_ribbon = Some(ribbon.into()),
             Some((name, value)) => {
@@ -140,4 +141,20 @@ fn related_triggers_join_unless_other_evidence_parts_them() {
     assert_eq!(with("trigger=int", "trigger=long !int"), "0 1");
     assert_eq!(with("trigger=int related=long", "trigger=long !int"), "01");
     assert_eq!(with("trigger=int related=long fixed=a", "trigger=long !int fixed=b"), "0 1");
+}
+
+#[test]
+fn reduced_cases_that_need_different_features_split_a_signature() {
+    let split = |clues: &[&'static str]| {
+        clusters(&Vec::from_iter(clues.iter().enumerate().map(|(case, clues)| (case, "no definitions", "F", *clues))))
+    };
+    assert_eq!(
+        split(&["text=a uses=call", "text=b uses=exit", "uses=exit,table", "uses=call,exit", "uses=exit"]),
+        "0 1234"
+    );
+    assert_eq!(split(&["text=a uses=call", "text=b uses=exit", "uses=call", "uses=table", ""]), "0234 1");
+    assert_eq!(split(&["text=a uses=call", "text=b uses=call,exit", "uses=exit"]), "012");
+    assert_eq!(split(&["text=a uses=call", "text=b uses=exit", "text=c uses="]), "012");
+    assert_eq!(split(&["text=a uses=call fixed=1", "text=b uses=exit fixed=1"]), "01");
+    assert_eq!(split(&["text=a uses=call fixed=", "text=b uses=exit fixed="]), "0 1");
 }

@@ -1,5 +1,7 @@
 //! What a journal holds. A field may be added with a default; any other change needs a new format number.
 
+use std::collections::BTreeSet;
+
 use nub_model::{Digest, Exit, Outcome};
 use serde::{Deserialize, Serialize};
 
@@ -155,6 +157,10 @@ pub enum Fact {
     /// The failure outlives at least one of these rewrites.
     Survives {
         rewrites: Vec<String>,
+    },
+    /// The features of its language that the case uses. Once it is reduced, those that its reduced case uses.
+    Features {
+        names: BTreeSet<String>,
     },
     Pass {
         name: String,

@@ -1,10 +1,11 @@
 //! A failure that can be run again, with all that is known of it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::OnceLock;
 
 use nub_model::Digest;
 use nub_oracle::Tool;
+use nub_reducers::probes;
 use nub_signatures::Ribbon;
 use nub_store::campaign::{Case, Fact, FailureRef};
 
@@ -89,6 +90,16 @@ impl Lead {
         })
     }
 
+    pub(super) fn features(&self) -> Option<&BTreeSet<String>> {
+        self.facts.iter().rev().find_map(|fact| if let Fact::Features { names } = fact { Some(names) } else { None })
+    }
+
+    /// Records the features of its own case, or of one reduced from it.
+    pub(super) fn note_features(&self, lab: &Lab, case: &Case) -> Result<(), CampaignError> {
+        let program = lab.results().files(case)?;
+        probes::features(&program).map_or(Ok(()), |names| lab.learn(&self.failure(), Fact::Features { names }))
+    }
+
     pub(super) fn has_given_up(&self, wanted: &str) -> bool {
         self.facts.iter().any(|fact| matches!(fact, Fact::Fruitless { step, .. } if step == wanted))
     }
@@ -99,7 +110,11 @@ impl Lead {
 
     /// Its reduced case if it has one, which is quicker to run and free of other bugs.
     pub fn smallest<'a>(&self, lab: &Lab<'a>) -> Result<Experiment<'a>, CampaignError> {
-        self.experiment(lab, &self.reduced().map_or_else(|| Ok(self.case.clone()), |id| lab.case(id))?)
+        self.experiment(lab, &self.smallest_case(lab)?)
+    }
+
+    pub(super) fn smallest_case(&self, lab: &Lab) -> Result<Case, CampaignError> {
+        self.reduced().map_or_else(|| Ok(self.case.clone()), |id| lab.case(id))
     }
 
     /// Its own case, or one reduced from it, repeated as often as the failure is known to need.

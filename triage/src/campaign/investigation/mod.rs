@@ -89,6 +89,7 @@ impl Investigation<'_> {
             let (first, count) = (&leads[0], leads.len() as u64);
             let (action, likely_runs) = match work {
                 Work::Confirm => ("run on other versions", count * first.versions.len() as u64),
+                Work::Survey => ("compare features", 0),
                 Work::Rewrite(_) => ("rewrite", count),
                 Work::Reduce(_) if count > 1 => ("reduce one, rewrite the rest", per_reduction + count),
                 Work::Reduce(_) => ("reduce", per_reduction),
@@ -133,6 +134,7 @@ impl Investigation<'_> {
                     reducing::run_on_versions(lab, lead, &lab.case(case)?)?;
                 }
             }
+            Work::Survey => leads.iter().try_for_each(|lead| lead.note_features(lab, &lead.smallest_case(lab)?))?,
             Work::Rewrite(lesson) => {
                 let ended = lab
                     .workbench

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use nub_signatures::Mark;
+use nub_signatures::cluster::least_needs;
 use nub_store::campaign::Fact;
 
 use super::REDUCTION;
@@ -18,12 +19,16 @@ use crate::campaign::overview::{Basis, Bug, Overview, Status};
 const FRUITLESS_REDUCTIONS: usize = 3;
 /// For a specific message, how many cases may be reduced to see whether it is one bug in all its versions.
 const MOST_REPRESENTATIVES: usize = 3;
+/// Past this many reductions, a case that fits several causes of its signature stays with the commonest.
+const MOST_OF_ONE_SIGNATURE: usize = 32;
 
 pub(super) enum Work {
     /// Tries a known trigger on failures that nothing explains.
     Rewrite(Lesson),
     /// Runs reduced cases on the versions that they have not met.
     Confirm,
+    /// Reads which features cases use, to compare them with a reduced case. It takes no run.
+    Survey,
     /// Reduces one of the leads. The lessons are the tool's.
     Reduce(Vec<Lesson>),
     Blame(Vec<String>),
@@ -96,12 +101,15 @@ impl Planner<'_> {
         for (bug, leads) in &wanted {
             let (promise, about) =
                 ((bug.status == Status::New && bug.fixed.is_none(), bug.cases), format!("{} {}", bug.id, bug.title));
-            add(
-                promise,
-                Work::Reduce(lessons.clone()),
-                about.clone(),
-                self.worth_reducing(bug, leads, sorts_by_reducing),
-            );
+            let mut worth_reducing = self.worth_reducing(bug, leads, sorts_by_reducing);
+            if bug.basis == Basis::Signature && leads.iter().any(|lead| lead.features().is_some()) {
+                let unread = leads.iter().filter(|lead| lead.features().is_none()).cloned().collect();
+                add(promise, Work::Survey, about.clone(), unread);
+                if worth_reducing.is_empty() {
+                    worth_reducing.extend(of_unknown_cause(leads, &reduced).cloned());
+                }
+            }
+            add(promise, Work::Reduce(lessons.clone()), about.clone(), worth_reducing);
             // A switch costs one run. A search through the passes costs a dozen, and is kept for what has no trigger.
             let is_worth_blaming = |lead: &&Lead| match lead.reduced() {
                 Some(_) => lead.pin.signature.pass.is_none(),
@@ -163,6 +171,20 @@ impl Planner<'_> {
     }
 }
 
+/// One assertion can guard against several faults. A case that lacks something of each reduced case with its signature
+/// may show another, and one that has the features of several could be any of them.
+fn of_unknown_cause<'a>(leads: &'a [Lead], reduced: &[Lead]) -> Option<&'a Lead> {
+    let key = &leads.first()?.pin.signature.key;
+    let alike: Vec<_> = reduced.iter().filter(|other| other.pin.signature.key == *key).collect();
+    let needs = least_needs(alike.iter().filter_map(|other| other.features()));
+    let causes =
+        |lead: &Lead| needs.iter().filter(|needed| lead.features().is_some_and(|own| own.is_superset(needed))).count();
+    let open = leads.iter().filter(|lead| lead.reduced().is_none() && !lead.has_given_up(REDUCTION));
+    let mut open = open.filter(|lead| lead.features().is_some());
+    let ambiguous = |lead: &&Lead| alike.len() < MOST_OF_ONE_SIGNATURE && causes(lead) > 1;
+    open.clone().find(|lead| causes(lead) == 0).or_else(|| open.find(ambiguous))
+}
+
 fn is_unexplained(lead: &Lead) -> bool {
     lead.pin.signature.generic && lead.trigger().is_none() && lead.reduced().is_none() && !lead.has_given_up(REDUCTION)
 }
@@ -170,7 +192,7 @@ fn is_unexplained(lead: &Lead) -> bool {
 impl Task {
     fn stage(&self) -> u8 {
         match self.work {
-            Work::Confirm => 0,
+            Work::Confirm | Work::Survey => 0,
             Work::Rewrite(_) => 1,
             Work::Reduce(_) => 2,
             Work::Blame(_) => 3,

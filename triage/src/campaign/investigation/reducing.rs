@@ -84,6 +84,9 @@ pub fn reduce(
     if let Some(rewrites) = reduced.trigger.clone().filter(|_| reduced.finished) {
         lab.learn(&failure, Fact::Trigger { rewrites, like, related })?;
     }
+    if reduced.finished {
+        lead.note_features(lab, &reduced.case)?;
+    }
     lab.learn(&failure, Fact::Reduced { case: like, finished: reduced.finished, curve })?;
     match settled {
         Ok(()) | Err(CampaignError::Oracle(OracleError::BudgetSpent | OracleError::Interrupted)) => Ok(reduced),

@@ -80,6 +80,10 @@ impl Describer<'_> {
             reproduction: facts().find_map(flakiness),
             minimal_flags: clue(Clue::Flags),
             trigger: clue(Clue::Trigger),
+            needs: self.grouping.clusters[newest.cluster]
+                .needs
+                .clone()
+                .filter(|_| members.iter().all(|member| member.cluster == newest.cluster)),
             cases: members.iter().map(|member| member.row).collect::<BTreeSet<_>>().len(),
             found_after: members.iter().map(|member| member.row + 1).min().unwrap_or_default(),
             smallest: self.smallest(&members),
@@ -87,6 +91,9 @@ impl Describer<'_> {
         };
         if latest.signature.generic && !group.unsorted {
             bug.title += &distinguishing_words(&bug, self.table.versions.len());
+        }
+        if let Some(needs) = &bug.needs {
+            bug.title += &format!(" with {needs}");
         }
         bug
     }

@@ -72,6 +72,9 @@ pub fn estimate(table: &Table, bugs: &[Bug], unsorted: &[Bug]) -> Estimate {
         groups.iter().map(|bug| Ribbon::union(bug.failures.iter().map(|failure| &failure.inner.ribbon))).collect();
     let mut candidates = BTreeMap::new();
     for (index, bug) in groups.iter().enumerate() {
+        // Features suggest that a signature has several causes, but prove nothing.
+        let is_sibling = |other: &&Bug| other.needs.is_some() && other.evidence.first() == bug.evidence.first();
+        let index = bug.needs.as_ref().and_then(|_| groups.iter().position(is_sibling)).unwrap_or(index);
         // What the user merged is one bug, whatever its ribbons say.
         let merged = bug.failures.iter().any(|failure| failure.inner.cluster != bug.failures[0].inner.cluster);
         for failure in bug.failures.iter().filter(|failure| !failure.flaky).take(if merged { 1 } else { usize::MAX }) {

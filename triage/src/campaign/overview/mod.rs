@@ -140,6 +140,8 @@ pub struct Bug {
     pub reproduction: Option<crate::reduction::Tally>,
     pub minimal_flags: Option<String>,
     pub trigger: Option<String>,
+    /// The features that part it from other bugs with its signature.
+    pub needs: Option<String>,
     pub cases: usize,
     /// How many of the tool's cases had been run when it was first hit.
     pub found_after: usize,

@@ -85,6 +85,10 @@ fn clues<'a>(facts: impl Iterator<Item = &'a Fact>, results: &Results) -> Clues 
                     Some(Digest::of_parts(files.chain(case.flags.iter().map(String::as_bytes))).to_string());
                 continue;
             }
+            Fact::Features { names } => {
+                clues.features = Some(names.clone());
+                continue;
+            }
             Fact::Survives { rewrites } => {
                 clues.survived.insert(trigger_name(rewrites));
                 continue;
