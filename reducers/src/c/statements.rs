@@ -98,6 +98,9 @@ fn repetition(view: &View<'_>, node: Node<'_>, moves: &mut Vec<Move>) {
         if clause.has_effects() && clause.role() == Role::Initialiser {
             moves.push(Move::new(&UNWRAP, if ran { 0.8 } else { 0.1 }, Splice::around(span, clause.span(), "", ";")));
         }
+        if ran && clause.has_effects() && clause.role() == Role::Step && is_empty_statement(body) {
+            moves.push(Move::new(&UNWRAP, 0.6, Splice::around(span, clause.span(), "", ";")));
+        }
         let is_safe =
             !view.runs || clause.role() == Role::Initialiser || counts.is_some_and(|(turns, entries)| turns <= entries);
         if node.is(Kind::For) && is_safe {

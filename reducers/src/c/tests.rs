@@ -54,6 +54,7 @@ fn what_a_deletion_leaves_unused_goes_with_it() {
 #[test]
 fn a_loop_gives_way_to_its_body() {
     offers("int x; void f() { while (x) { x--; break; } }", "int x; void f() { x--; }");
+    offers("int x; void f() { for (; x; x /= 3); }", "int x; void f() { x /= 3; }");
 }
 
 #[test]

@@ -155,23 +155,29 @@ fn by_era(symptoms: &[Symptom], cluster: &Cluster) -> Option<BTreeMap<String, Ve
         .then(|| eras.into_iter().map(|(era, members)| (reason(era), members)).collect())
 }
 
-/// A case goes to the part whose needs it meets, or to the largest of several. One correcting commit keeps all together.
+/// A case goes to the part whose needs it meets, or to the largest of several. Parts that one commit corrects are one.
 fn by_features(symptoms: &[Symptom], cluster: &Cluster) -> Option<BTreeMap<String, Vec<usize>>> {
     let clues = |member: &usize| &symptoms[*member].clues;
     let reduced = || cluster.members.iter().map(clues).filter(|clues| clues.reduced.is_some());
-    let fixes: BTreeSet<_> = reduced().map(|clues| clues.values.get(&Clue::Fixed)).collect();
     let mut needs = least_needs(reduced().filter_map(|clues| clues.features.as_ref()));
-    if needs.len() < 2 || matches!(Vec::from_iter(fixes)[..], [Some(commit)] if !commit.is_empty()) {
+    if needs.len() < 2 {
         return None;
     }
     let meets = |member: &usize, needed: &BTreeSet<String>| {
         clues(member).features.as_ref().is_some_and(|features| features.is_superset(needed))
     };
     needs.sort_by_cached_key(|needed| Reverse(cluster.members.iter().filter(|member| meets(member, needed)).count()));
-    Some(group_by(cluster.members.clone(), |member| {
-        let needed = needs.iter().find(|needed| meets(&member, needed)).unwrap_or(&needs[0]);
-        Vec::from_iter(needed.iter().map(String::as_str)).join(" and ")
-    }))
+    let fix = |needed: &BTreeSet<String>| {
+        let own = reduced().filter(|clues| clues.features.as_ref() == Some(needed));
+        own.filter_map(|clues| clues.values.get(&Clue::Fixed)).find(|commit| !commit.is_empty())
+    };
+    let name = |needed: &&BTreeSet<String>| {
+        let alike = needs.iter().filter(|other| *other == needed || fix(other).is_some() && fix(other) == fix(needed));
+        Vec::from_iter(alike.map(|names| Vec::from_iter(names.iter().map(String::as_str)).join(" and "))).join(", or ")
+    };
+    let names: Vec<String> = needs.iter().map(name).collect();
+    let part = |member| names[needs.iter().position(|needed| meets(&member, needed)).unwrap_or(0)].clone();
+    Some(group_by(cluster.members.clone(), part)).filter(|parts| parts.len() > 1)
 }
 
 /// Of the features that some reduced cases need, the sets that hold no other.

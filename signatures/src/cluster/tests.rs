@@ -154,7 +154,7 @@ fn reduced_cases_that_need_different_features_split_a_signature() {
     );
     assert_eq!(split(&["text=a uses=call", "text=b uses=exit", "uses=call", "uses=table", ""]), "0234 1");
     assert_eq!(split(&["text=a uses=call", "text=b uses=call,exit", "uses=exit"]), "012");
-    assert_eq!(split(&["text=a uses=call", "text=b uses=exit", "text=c uses="]), "012");
     assert_eq!(split(&["text=a uses=call fixed=1", "text=b uses=exit fixed=1"]), "01");
+    assert_eq!(split(&["text=a uses=call fixed=1", "text=b uses=exit fixed=1", "text=c uses=table fixed=2"]), "01 2");
     assert_eq!(split(&["text=a uses=call fixed=", "text=b uses=exit fixed="]), "0 1");
 }

@@ -19,8 +19,8 @@ use crate::campaign::overview::{Basis, Bug, Overview, Status};
 const FRUITLESS_REDUCTIONS: usize = 3;
 /// For a specific message, how many cases may be reduced to see whether it is one bug in all its versions.
 const MOST_REPRESENTATIVES: usize = 3;
-/// Past this many reductions, a case that fits several causes of its signature stays with the commonest.
-const MOST_OF_ONE_SIGNATURE: usize = 32;
+/// For a specific message, how many cases may be reduced for each cause that features have shown so far.
+const REDUCTIONS_PER_CAUSE: usize = 4;
 
 pub(super) enum Work {
     /// Tries a known trigger on failures that nothing explains.
@@ -179,10 +179,9 @@ fn of_unknown_cause<'a>(leads: &'a [Lead], reduced: &[Lead]) -> Option<&'a Lead>
     let needs = least_needs(alike.iter().filter_map(|other| other.features()));
     let causes =
         |lead: &Lead| needs.iter().filter(|needed| lead.features().is_some_and(|own| own.is_superset(needed))).count();
-    let open = leads.iter().filter(|lead| lead.reduced().is_none() && !lead.has_given_up(REDUCTION));
-    let mut open = open.filter(|lead| lead.features().is_some());
-    let ambiguous = |lead: &&Lead| alike.len() < MOST_OF_ONE_SIGNATURE && causes(lead) > 1;
-    open.clone().find(|lead| causes(lead) == 0).or_else(|| open.find(ambiguous))
+    let is_open = |lead: &&Lead| lead.features().is_some() && lead.reduced().is_none() && !lead.has_given_up(REDUCTION);
+    let doubtful = leads.iter().filter(is_open).filter(|lead| causes(lead) != 1);
+    doubtful.min_by_key(|lead| causes(lead) > 0).filter(|_| alike.len() < REDUCTIONS_PER_CAUSE * needs.len())
 }
 
 fn is_unexplained(lead: &Lead) -> bool {
