@@ -194,3 +194,79 @@ pub fn merged(spans: impl Iterator<Item = Span>) -> Vec<Span> {
     runs.sort();
     runs.into_iter().fold(Vec::new(), join)
 }
+
+#[cfg(test)]
+mod tests {
+    use std::rc::Rc;
+
+    use nub_languages::lexer::{Lexing, Source};
+
+    use super::*;
+    use crate::document::Splice;
+    use crate::text::{LINES, TOKENS};
+
+    fn edited(splices: &[Splice]) -> Document {
+        Document::new(Rc::new(Source::new("a b c d e f", Lexing::Plain))).spliced(splices)
+    }
+
+    fn failure(span: Span, moves: &[MoveKey]) -> Failure {
+        Failure {
+            spans: vec![span],
+            moves: moves.iter().map(|key| (*key, 0.1)).collect(),
+            program_tokens: 6,
+            extent: 1.0,
+        }
+    }
+
+    #[test]
+    fn a_failure_follows_its_tokens_and_what_takes_their_place() {
+        let followed = |splices: &[Splice]| {
+            let mut beliefs = Beliefs::new(6);
+            beliefs.failures.push(failure(Span::new(2, 4), &[]));
+            beliefs.follow(&edited(splices));
+            Vec::from_iter(beliefs.failures[0].spans.iter().flat_map(|span| span.indices()))
+        };
+        assert_eq!(followed(&[Splice::delete(Span::token(0)), Splice::delete(Span::token(3))]), [1]);
+        assert_eq!(followed(&[Splice::replace(Span::token(3), "x y")]), [2, 3, 4]);
+        assert_eq!(followed(&[Splice::replace(Span::token(1), "x y"), Splice::replace(Span::token(4), "z")]), [3, 4]);
+        assert_eq!(followed(&[Splice::insert(3, "x")]), [2, 4]);
+        assert_eq!(followed(&[Splice::replace(Span::token(5), Span::token(2))]), [2, 3, 5]);
+    }
+
+    #[test]
+    fn a_move_keeps_its_key_while_its_tokens_last() {
+        let replace = |token, text: &str| Move::new(&TOKENS, 0.1, vec![Splice::replace(Span::token(token), text)]);
+        let mut beliefs = Beliefs::new(6);
+        let key = beliefs.key(&replace(5, "v1"));
+        assert!([replace(5, "w1"), replace(4, "v1")].iter().all(|other| beliefs.key(other) != key));
+        beliefs.cleared_tokens[5] = true;
+        beliefs.follow(&edited(&[Splice::replace(Span::new(0, 3), "x y")]));
+        assert_eq!(beliefs.key(&replace(4, "v2")), key);
+        assert_eq!(FxHashSet::from_iter((0..5).map(|token| beliefs.key(&replace(token, "v")))).len(), 5);
+        assert_eq!(beliefs.cleared_tokens, [false, false, false, false, true]);
+    }
+
+    #[test]
+    fn a_move_that_has_passed_is_no_longer_suspected() {
+        let mut beliefs = Beliefs::new(6);
+        beliefs.failures.push(failure(Span::token(0), &[7, 8]));
+        beliefs.acquit(&failure(Span::token(0), &[7]));
+        assert_eq!(Vec::from_iter(beliefs.failures[0].keys()), [8]);
+    }
+
+    #[test]
+    fn a_surprise_moves_the_rates_that_made_the_forecast() {
+        let after = |results: &[bool]| {
+            let mut beliefs = Beliefs::new(500);
+            let forecast = Forecast { chance: 0.5, token_mass: 0.2, pass_mass: vec![(&TOKENS, 0.6)] };
+            results.iter().for_each(|&passed| beliefs.learn(&forecast, passed, 500.0));
+            [beliefs.density(500.0), beliefs.scale(&TOKENS), beliefs.scale(&LINES)]
+        };
+        let ratios = |results: &[bool]| [0, 1, 2].map(|rate| after(results)[rate] / after(&[])[rate]);
+        let [needs, own, other] = ratios(&[false]);
+        assert!(own > needs && needs > 1.0 && other == 1.0);
+        assert!(ratios(&[false, true]).iter().all(|ratio| (ratio - 1.0).abs() < 1e-9));
+        // Like results in a row move every pass.
+        assert!(ratios(&[false, false])[2] > 1.0 && ratios(&[true, true])[2] < 1.0);
+    }
+}

@@ -113,3 +113,47 @@ pub fn added_tokens(step: &Move) -> usize {
     let repeated = copied - distinct.iter().map(|span| span.len()).sum::<usize>();
     repeated + step.splices.iter().flat_map(|splice| &splice.with).map(written).sum::<usize>()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::document::Splice;
+    use crate::text::TOKENS;
+
+    fn replacing(start: usize, end: usize, with: Vec<Fragment>) -> Move {
+        Move::new(&TOKENS, 0.1, vec![Splice { span: Span::new(start, end), with }])
+    }
+
+    fn removed(footprint: &Footprint<'_>) -> Vec<(usize, usize)> {
+        footprint.removed().iter().map(|span| (span.start, span.end)).collect()
+    }
+
+    #[test]
+    fn a_definition_goes_with_its_last_use_and_takes_others_along() {
+        let definitions = [
+            Definition { spans: vec![Span::new(0, 2)], uses: vec![4, 4, 12] },
+            Definition { spans: vec![Span::new(3, 6)], uses: vec![8, 10] },
+        ];
+        let mut footprint = Footprint::new(12, &definitions);
+        footprint.add(&replacing(8, 9, Vec::new()), usize::MAX);
+        let after_last_use = |footprint: &mut Footprint<'_>, step: &Move, reach| {
+            footprint.truncate(1);
+            footprint.add(step, reach);
+            removed(footprint)
+        };
+        let last_use = replacing(9, 11, Vec::new());
+        assert_eq!(after_last_use(&mut footprint, &last_use, 4), [(8, 9), (9, 11), (3, 6), (0, 2)]);
+        assert_eq!(after_last_use(&mut footprint, &last_use, 3), [(8, 9), (9, 11), (3, 6)]);
+        assert_eq!(after_last_use(&mut footprint, &last_use.bare(), usize::MAX), [(8, 9), (9, 11)]);
+    }
+
+    #[test]
+    fn a_copied_token_stays_and_a_second_copy_is_added() {
+        let copy = || Fragment::Copy(Span::new(3, 5));
+        let step = replacing(1, 8, vec![copy(), "(x = -y);".into(), copy(), "\"a, b\"".into()]);
+        let mut footprint = Footprint::new(9, &[]);
+        footprint.add(&step, usize::MAX);
+        assert_eq!(removed(&footprint), [(1, 3), (5, 8)]);
+        assert_eq!(added_tokens(&step), 2 + 5 + 1);
+    }
+}

@@ -6,6 +6,8 @@ mod footprint;
 mod planner;
 mod session;
 mod suspects;
+#[cfg(test)]
+mod tests;
 
 use std::rc::Rc;
 
@@ -205,6 +207,14 @@ impl<'a, 'b> Search<'a, 'b> {
                 left_out.insert(choices.key(batch.moves[culprit]));
                 continue;
             };
+            // That says nothing about the failure, so it must not count as evidence.
+            if self.removes_too_much(&document) {
+                match batch.moves[..] {
+                    [only] => drop(left_out.insert(choices.key(only))),
+                    _ => planner.most_moves = batch.moves.len() / 2,
+                }
+                continue;
+            }
             let leader =
                 batch.moves.iter().max_by(|&&left, &&right| choices.gain(left).total_cmp(&choices.gain(right)));
             let candidate = self.candidate(choices.survey.moves[*leader.unwrap_or(&batch.moves[0])].pass, &document);
@@ -215,12 +225,14 @@ impl<'a, 'b> Search<'a, 'b> {
             }
 
             let is_nothing = document.len() == 0 && self.session.best.files.len() == 1;
-            if is_nothing || self.session.has_failed(&candidate) || self.removes_too_much(&document) {
+            if is_nothing || self.session.has_failed(&candidate) {
                 let alone = batch.failure.keys().next().filter(|_| batch.moves.len() == 1);
                 self.banned.extend(alone);
                 left_out.extend(alone);
                 known.push(batch.failure);
-            } else if round.iter().all(|other| other.candidate.digest != candidate.digest) {
+            } else if round.iter().any(|other| other.candidate.digest == candidate.digest) {
+                left_out.extend(batch.failure.keys());
+            } else {
                 round.push(Planned { batch, document, cost, candidate });
             }
         }

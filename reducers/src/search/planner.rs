@@ -90,6 +90,8 @@ pub struct Planner<'a> {
     choices: &'a Choices,
     evidence: Evidence,
     footprint: Footprint<'a>,
+    /// In one batch.
+    pub most_moves: usize,
 }
 
 impl<'a> Planner<'a> {
@@ -108,7 +110,12 @@ impl<'a> Planner<'a> {
             .map(|(&weight, &is_cleared)| f64::from(weight) * discount(is_cleared));
         let mut evidence = Evidence::new(weights, beliefs.density(choices.total_weight()), move_mass);
         beliefs.failures.iter().for_each(|failure| evidence.add(failure));
-        Self { choices, evidence, footprint: Footprint::new(survey.weights.len(), &survey.definitions) }
+        Self {
+            choices,
+            evidence,
+            footprint: Footprint::new(survey.weights.len(), &survey.definitions),
+            most_moves: usize::MAX,
+        }
     }
 
     /// Plans on as if a test had failed.
@@ -119,6 +126,7 @@ impl<'a> Planner<'a> {
     /// Moves worth a look, best first. Near-equal ones are in program order, so that batches are contiguous.
     fn ranking(&self, banned: &FxHashSet<MoveKey>, least_value: f64) -> Vec<usize> {
         let survival = (RESULT_TOKENS / self.evidence.tokens() as f64).min(1.0);
+        let tries_all = least_value == 0.0 && !self.choices.survey.is_partial;
         let rank = |(index, (step, choice)): (usize, (&Move, &Choice))| {
             if choice.gain <= 0.0 || banned.contains(&choice.key) {
                 return None;
@@ -132,7 +140,7 @@ impl<'a> Planner<'a> {
             let gain = choice.gain * if step.keeps_meaning { survival } else { 1.0 };
             let merit = gain * chance / (1.0 - chance).max(1e-9);
             let end = step.splices.iter().map(|splice| splice.span.end).max();
-            (chance > 1e-4 && is_worth(choice.gain / (1.0 - chance).max(1e-9), chance, least_value))
+            ((chance > 1e-4 || tries_all) && is_worth(choice.gain / (1.0 - chance).max(1e-9), chance, least_value))
                 .then(|| Reverse(((merit.ln() * 3.0).floor() as i64, end, choice.gain as u64, index)))
         };
         let mut ranked: Vec<_> =
@@ -185,7 +193,7 @@ impl<'a> Planner<'a> {
             claimed.add(&step.splices);
             moves.push(index);
             (exposure, chance) = (tried, new_chance);
-            if chance < AIM {
+            if chance < AIM || moves.len() >= self.most_moves {
                 break;
             }
         }
