@@ -1,0 +1,3 @@
+int printf(const char *, ...);
+double zero;
+int main(void) { printf("%f\n", -zero); return 0; }
