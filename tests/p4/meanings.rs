@@ -101,3 +101,12 @@ fn bad_input_is_named() {
     folder.exits(2, "validate before.p4");
     folder.exits(2, "validate before.p4 after.p4 --packets");
 }
+
+#[test]
+fn a_long_chain_of_small_changes_is_decided_both_ways() {
+    let chain = |last: &str| {
+        let step = "if (s.x != s.y) { s.x = s.y + «s.x * 3¦(s.x * 4 - s.x)»; } s.y = s.y ^ s.x;";
+        answer(&with_pair(&format!("{} s.x = «s.x * 3¦{last}»;", step.repeat(40))), VALIDATE)["verdict"].clone()
+    };
+    assert_eq!([chain("s.x + s.x + s.x"), chain("(s.x * 3 | s.y & 1)")], ["equivalent", "differs"]);
+}

@@ -6,7 +6,10 @@ use crate::counterexample::Counterexample;
 use crate::error::{Result, unsupported};
 use crate::meaning::Block;
 use crate::solver::Solver;
-use crate::term::{Taint, Term};
+use crate::term::{Taint, Term, Twins};
+
+/// In terms. The solver takes such a question whole faster than in parts.
+const SMALL_QUESTION: usize = 200;
 
 pub struct Checker<'a, 'r> {
     solver: Solver<'r>,
@@ -34,11 +37,12 @@ impl<'a, 'r> Checker<'a, 'r> {
             .iter()
             .chain(&after.trace)
             .map(|(key, &own)| (in_trace(before, key, own), in_trace(after, key, own)));
-        let differences: Vec<Term> = outputs.chain(calls).map(|(old, new)| self.differs(old, new)).collect();
+        let pairs: Vec<_> = outputs.chain(calls).collect();
+        let differences: Vec<Term> = pairs.iter().map(|&(old, new)| self.differs(old, new)).collect();
         let cut_off = before.cut_off | after.cut_off;
-        if let Some(model) =
-            self.solver.satisfy(before.assumption & !cut_off & terms.any(differences.iter().copied()))?
-        {
+        let any_difference = before.assumption & !cut_off & terms.any(differences.iter().copied());
+        let is_settled = any_difference.cone(|_| false).len() > SMALL_QUESTION && self.are_twins(&pairs);
+        if !is_settled && let Some(model) = self.solver.satisfy(any_difference)? {
             return Ok(Some(Counterexample::new(before, after, &differences, model, &mut self.taint)));
         }
         let unexplored = before.assumption & cut_off;
@@ -50,6 +54,13 @@ impl<'a, 'r> Checker<'a, 'r> {
         } else {
             Ok(None)
         }
+    }
+
+    /// A proof that fails, for whatever reason, only leaves the whole question to the solver.
+    fn are_twins(&self, pairs: &[(Term<'a>, Term<'a>)]) -> bool {
+        let mut twins = Twins::among(pairs.iter().map(|&(old, _)| old));
+        let is_impossible = |condition| matches!(self.solver.satisfy(condition), Ok(None));
+        pairs.iter().all(|&(old, new)| twins.merged(new, &is_impossible) == old)
     }
 
     fn differs(&mut self, old: Term<'a>, new: Term<'a>) -> Term<'a> {

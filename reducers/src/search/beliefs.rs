@@ -234,6 +234,12 @@ mod tests {
     }
 
     #[test]
+    fn neighbouring_spans_become_one() {
+        let spans = [Span::new(4, 5), Span::new(0, 2), Span::new(5, 7), Span::new(2, 3)];
+        assert_eq!(merged(spans.into_iter()), [Span::new(0, 3), Span::new(4, 7)]);
+    }
+
+    #[test]
     fn a_move_keeps_its_key_while_its_tokens_last() {
         let replace = |token, text: &str| Move::new(&TOKENS, 0.1, vec![Splice::replace(Span::token(token), text)]);
         let mut beliefs = Beliefs::new(6);

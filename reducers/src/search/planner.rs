@@ -214,3 +214,34 @@ impl<'a> Planner<'a> {
 fn is_worth(gain: f64, chance: f64, least_value: f64) -> bool {
     gain * (chance - HOPELESS * least_value) >= least_value
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::document::Splice;
+    use crate::text::TOKENS;
+
+    fn deleting(start: usize, end: usize) -> Move {
+        Move::new(&TOKENS, 0.01, vec![Splice::delete(Span::new(start, end))])
+    }
+
+    fn first_batch(moves: Vec<Move>) -> Batch {
+        let beliefs = Beliefs::new(100);
+        let choices = Choices::new(Survey { moves, weights: vec![1.0; 100], ..Survey::default() }, &beliefs);
+        Planner::new(&choices, &beliefs).plan(&FxHashSet::default(), 0.26).unwrap()
+    }
+
+    #[test]
+    fn a_batch_leaves_out_moves_that_overlap_or_are_swept_differently() {
+        let batch =
+            first_batch(vec![deleting(0, 8).worth(2.0), deleting(6, 9), deleting(20, 24).bare(), deleting(30, 33)]);
+        assert_eq!((batch.moves, batch.gain), (vec![0, 3], 13.0));
+        assert_eq!(batch.failure.spans, [Span::new(0, 8), Span::new(30, 33)]);
+    }
+
+    #[test]
+    fn a_move_that_keeps_the_meaning_risks_no_tokens() {
+        let batch = first_batch(vec![deleting(0, 40), deleting(50, 90).keeping_meaning()]);
+        assert_eq!((batch.moves, batch.failure.spans), (vec![1, 0], vec![Span::new(0, 40)]));
+    }
+}

@@ -24,6 +24,10 @@ fn position(source: &Source, word: &str) -> Option<usize> {
     source.all().indices().find(|&index| source.text(index) == word.as_bytes())
 }
 
+fn cost(source: &Source) -> u64 {
+    source.words(source.all()).filter(|word| *word != b"free").count() as u64
+}
+
 impl Language for Words {
     fn adopt(&mut self, best: &Document, _: Context<'_>) {
         self.source = Some(best.source.clone());
@@ -49,16 +53,24 @@ impl Language for Words {
             moves: groups.chain(singles).collect(),
             weights: vec![1.0; count],
             protected: position(source, "kept").map(Span::token).into_iter().collect(),
-            cost: count as u64,
+            cost: cost(source),
             is_partial,
             ..Survey::default()
         })
     }
 
-    /// The word `use` is invalid without the word `def`.
+    /// The word `use` is invalid without the word `def`, and `kept` is swept when `holder` goes. `free` costs nothing.
     fn finish(&mut self, draft: Document, _: bool, _: Context<'_>) -> Option<(Document, u64)> {
+        let lost_holder =
+            position(self.source.as_ref()?, "holder").is_some() && position(&draft.source, "holder").is_none();
+        let swept =
+            position(&draft.source, "kept").filter(|_| lost_holder).map(|kept| Splice::delete(Span::token(kept)));
+        let draft = match swept {
+            Some(splice) => draft.spliced([&splice]),
+            None => draft,
+        };
         let is_valid = position(&draft.source, "use").is_none() || position(&draft.source, "def").is_some();
-        let cost = draft.len() as u64;
+        let cost = cost(&draft.source);
         is_valid.then_some((draft, cost))
     }
 }
@@ -153,6 +165,41 @@ fn an_invalid_or_protected_edit_is_never_tested() {
     // Once its use is gone, the definition gets another chance.
     let outcome = search("def use w1 w2", &mut Words::default(), &Settings::default(), needing(&["w2"]));
     assert_eq!(outcome.result, "w2");
+}
+
+#[test]
+fn a_sweep_spares_protected_text() {
+    let outcome = search("w0 holder kept w1", &mut Words::default(), &Settings::default(), needing(&[]));
+    assert_eq!(outcome.result, "holder kept");
+}
+
+#[test]
+fn a_move_must_lower_the_cost_and_belong_to_an_allowed_pass() {
+    assert!(search("free free", &mut Words::default(), &Settings::default(), needing(&[])).asked.is_empty());
+    let settings = Settings { skipped_passes: vec!["tokens".to_owned()], ..Settings::default() };
+    assert_eq!(search(&numbered(16), &mut Words::default(), &settings, needing(&["w0"])).result, numbered(8));
+}
+
+#[test]
+fn a_file_is_emptied_only_if_it_may_be() {
+    let empties = |text: &str, settings: Settings, verdict: Verdict| {
+        let (program, none, mut observer) = (Program::single("a.txt", text), FxHashSet::default(), ());
+        let oracle = |_: &Program| Ok(Answer::from(verdict));
+        let mut session = Session::new(program.clone(), Vec::new(), 1, &oracle, &mut observer).unwrap();
+        let context = Context::alone(&settings, &program, &none);
+        let emptied = Search::new(&mut session, &mut Words::default(), Lexing::Plain, context).try_empty().unwrap();
+        assert_eq!(emptied, session.best != program);
+        emptied
+    };
+    let (plain, yes) = (Settings::default, Verdict::Interesting);
+    assert!(empties("a b", plain(), yes));
+    assert!(
+        !empties("a b", plain(), Verdict::Uninteresting)
+            && !empties("a kept", plain(), yes)
+            && !empties("", plain(), yes)
+    );
+    assert!(!empties("a b", Settings { max_improvement: Some(2), ..plain() }, yes));
+    assert!(!empties("a b", Settings { skipped_passes: vec!["lines".to_owned()], ..plain() }, yes));
 }
 
 #[test]

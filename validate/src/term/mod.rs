@@ -4,6 +4,7 @@ mod model;
 mod simplify;
 #[cfg(test)]
 mod tests;
+mod twins;
 mod undefined;
 
 use std::cell::RefCell;
@@ -15,6 +16,7 @@ use num_traits::{One, ToPrimitive, Zero};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use model::Model;
+pub use twins::Twins;
 pub use undefined::Taint;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

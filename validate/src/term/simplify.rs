@@ -51,7 +51,7 @@ impl Terms {
 }
 
 /// As SMT-LIB defines it, but for wrapping around. `width` is that of the last operand.
-fn fold(operation: &Operation, values: &[BigUint], width: u32) -> BigUint {
+pub(super) fn fold(operation: &Operation, values: &[BigUint], width: u32) -> BigUint {
     let amount = |by: &BigUint| by.to_u32().map_or(width, |by| by.min(width));
     match (operation, values) {
         (Not, [value]) => value ^ ones(width),
