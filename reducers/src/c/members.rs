@@ -1,6 +1,6 @@
 //! Moves that delete members and enumerators, and flatten nested structs.
 
-use nub_languages::c::{Kind, Node, Role};
+use nub_languages::c::{Kind, Node, Role, SymbolKind};
 use nub_languages::lexer::Span;
 
 use super::cuts::{child_spans, delete_elements, delete_symbol};
@@ -33,6 +33,9 @@ pub fn moves(view: &View<'_>, record: Node<'_>, moves: &mut Vec<Move>) -> Option
         }
         moves.extend(flatten(view, *name, &names).filter(|_| lists.is_empty()));
         position += usize::from(!symbol.name.is_empty());
+    }
+    if let [only] = names[..] {
+        moves.extend(dissolve(view, record, only));
     }
     let widths = body.children().flat_map(Node::children).filter(|node| node.is(Kind::BitWidth));
     let is_named =
@@ -67,6 +70,29 @@ pub fn enumerators_as_numbers(view: &View<'_>, list: Node<'_>) -> Option<Move> {
         splices.extend(view.unit.uses(symbol).map(|user| Splice::replace(user.span(), text.clone())));
     }
     Some(Move::new(&MEMBERS, 0.05, splices).keeping_meaning().worth(list.span().len() as f32))
+}
+
+/// A struct of one plain member gives way to that member's type.
+fn dissolve(view: &View<'_>, record: Node<'_>, name: Node<'_>) -> Option<Move> {
+    let member = name.parent().filter(|member| member.is(Kind::Member) && member.span().end == name.span().end + 1)?;
+    let symbol = name.symbol().filter(|symbol| symbol.ty.is_scalar() && view.is_rewritable(symbol))?;
+    let ty = member.child(Role::Type)?.span();
+    let mut splices = vec![if record.role() == Role::Type {
+        Splice::replace(record.span(), ty)
+    } else {
+        Splice::delete(record.span())
+    }];
+    for tag in record.children().filter_map(Node::symbol).filter(|tag| tag.kind == SymbolKind::Tag) {
+        view.is_rewritable(tag).then_some(())?;
+        let with_keyword = |user: Node<'_>| Span::new(user.span().start - 1, user.span().end);
+        splices.extend(view.unit.uses(tag).map(|user| Splice::replace(with_keyword(user), ty)));
+    }
+    for user in view.unit.uses(symbol) {
+        let access = user.parent().filter(|access| access.is(Kind::Select))?;
+        let (before, after) = if access.operator() == b"->" { ("(*", ")") } else { ("", "") };
+        splices.extend(Splice::around(access.span(), access.child(Role::Operand)?.span(), before, after));
+    }
+    Some(Move::new(&MEMBERS, 0.6, splices).keeping_meaning().at(name.span().start, 1))
 }
 
 /// A member that is a struct gives way to that struct's members.

@@ -72,6 +72,15 @@ fn interchangeable_variables_are_used_in_the_order_of_their_declarations() {
 }
 
 #[test]
+fn a_struct_of_one_member_gives_way_to_its_type() {
+    offers("void f(struct { short m; } *p) { p->m++; }", "void f(short *p) { (*p)++; }");
+    offers(
+        "struct s { long m; }; struct s a, b[2]; void f() { a.m = b[1].m; }",
+        "long a, b[2]; void f() { a = b[1]; }",
+    );
+}
+
+#[test]
 fn a_loop_that_never_turns_goes() {
     sweeps("int x; void f() { while (0) x--; x++; }", "int x; void f() { x++; }");
 }
