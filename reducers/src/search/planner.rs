@@ -240,6 +240,18 @@ mod tests {
     }
 
     #[test]
+    fn a_batch_that_is_assumed_to_fail_is_halved() {
+        let (beliefs, none) = (Beliefs::new(100), FxHashSet::default());
+        let survey =
+            Survey { moves: vec![deleting(0, 9), deleting(20, 29)], weights: vec![1.0; 100], ..Survey::default() };
+        let choices = Choices::new(survey, &beliefs);
+        let mut planner = Planner::new(&choices, &beliefs);
+        let first = planner.plan(&none, 0.26).unwrap();
+        planner.assume(&first.failure);
+        assert_eq!([first.moves.len(), planner.plan(&none, 0.26).unwrap().moves.len()], [2, 1]);
+    }
+
+    #[test]
     fn a_move_that_keeps_the_meaning_risks_no_tokens() {
         let batch = first_batch(vec![deleting(0, 40), deleting(50, 90).keeping_meaning()]);
         assert_eq!((batch.moves, batch.failure.spans), (vec![1, 0], vec![Span::new(0, 40)]));
