@@ -8,7 +8,7 @@ use crate::meaning::Block;
 use crate::solver::Solver;
 use crate::term::{Taint, Term, Twins};
 
-/// In terms. The solver takes such a question whole faster than in parts.
+/// In terms. Such a question goes to the solver whole, which takes one process and not one for each part.
 const SMALL_QUESTION: usize = 200;
 
 pub struct Checker<'a, 'r> {

@@ -35,8 +35,7 @@ pub fn in_order_of_use(view: &View<'_>) -> Vec<Splice> {
             && !view.context.directive_words.contains(&*symbol.name)
             && !unit.uses(symbol).any(|user| view.is_protected(user.span()))
     };
-    let mut name_counts: FxHashMap<&[u8], usize> = FxHashMap::default();
-    unit.symbols.iter().for_each(|symbol| *name_counts.entry(&symbol.name).or_default() += 1);
+    let name_counts = view.name_counts();
     let mut groups: FxHashMap<_, Vec<&Symbol>> = FxHashMap::default();
     for symbol in unit.symbols.iter().filter(is_interchangeable).filter(|symbol| name_counts[&*symbol.name] == 1) {
         let users: FxHashSet<u32> = unit.uses(symbol).map(|user| user.item().index).collect();

@@ -11,17 +11,12 @@ use crate::document::Splice;
 
 pub struct Tidier<'a> {
     view: &'a View<'a>,
-    /// How many symbols have each name.
     name_counts: FxHashMap<&'a [u8], u32>,
 }
 
 /// Each element is applied whole or not at all. Outer nodes come first.
 pub fn rewrites(view: &View<'_>) -> Vec<Vec<Splice>> {
-    let mut name_counts = FxHashMap::default();
-    for symbol in &view.unit.symbols {
-        *name_counts.entry(&*symbol.name).or_default() += 1;
-    }
-    let tidier = Tidier { view, name_counts };
+    let tidier = Tidier { view, name_counts: view.name_counts() };
     let mut rewrites: Vec<Vec<Splice>> = view.unit.nodes().filter_map(|node| tidier.rewrite(node)).collect();
     rewrites.extend(super::packing::rewrite(view.unit));
     rewrites.retain(|splices| !splices.is_empty() && !splices.iter().any(|splice| view.is_protected(splice.span)));

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use bstr::ByteSlice;
 use nub_languages::c::{Kind, Node, Role, Symbol, SymbolKind, Type, Unit};
 use nub_languages::lexer::{Span, TokenKind, words};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::observe::Observations;
 use crate::document::Splice;
@@ -74,6 +74,15 @@ impl<'a> View<'a> {
 
     pub fn symbols(&self, kind: SymbolKind) -> impl Iterator<Item = &'a Symbol> {
         self.unit.symbols.iter().filter(move |symbol| symbol.kind == kind && !symbol.declarations.is_empty())
+    }
+
+    /// How many symbols have each name.
+    pub fn name_counts(&self) -> FxHashMap<&'a [u8], u32> {
+        let mut counts = FxHashMap::default();
+        for symbol in &self.unit.symbols {
+            *counts.entry(&*symbol.name).or_default() += 1;
+        }
+        counts
     }
 
     /// A name that nothing has yet. Different tokens give different names.

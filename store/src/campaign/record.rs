@@ -1,4 +1,5 @@
-//! What a journal holds. A field may be added with a default; any other change needs a new format number.
+//! What a journal holds. A kind of finding, or a field with a default, may be added; any other change needs a new
+//! format number.
 
 use std::collections::BTreeSet;
 
