@@ -86,7 +86,7 @@ fn constant(view: &View<'_>, node: Node<'_>, moves: &mut Vec<Move>) {
     let mut offer = |risk, text: String| {
         moves.push(
             Move::new(&CONSTANTS, risk, vec![Splice::replace(node.span(), text)])
-                .worth(0.2)
+                .worth(if outer.parent_is(Kind::Conditional) { 1.0 } else { 0.2 })
                 .at(node.operator_token(), 0),
         )
     };
@@ -96,8 +96,13 @@ fn constant(view: &View<'_>, node: Node<'_>, moves: &mut Vec<Move>) {
     } else if view.observed.is_some_and(|observed| observed.never_ran(node)) && ty.is_scalar() {
         offer(0.05, "0".to_owned());
     } else if (ty.is_scalar() || ty.is_unknown()) && !is_condition(node) {
-        let is_one = is_operand && !ty.is_pointer();
-        offer(if is_operand { 1.2 } else { 0.7 }, u8::from(is_one).to_string());
+        // A compiler would fold away a product or quotient with 1 or a power of two.
+        let text = match outer.parent().map(Node::operator) {
+            _ if !is_operand || ty.is_pointer() => "0",
+            Some(b"*" | b"/" | b"%") => "3",
+            _ => "1",
+        };
+        offer(if is_operand { 1.2 } else { 0.7 }, text.to_owned());
     }
 }
 
@@ -120,8 +125,20 @@ fn shorthand(node: Node<'_>, moves: &mut Vec<Move>) {
         return;
     };
     let same_value = |splices| Move::new(&TIDY, 0.03, splices).keeping_meaning();
+    let (left, right) = match node.operator() {
+        b"==" | b"!=" | b"&&" | b"||" if left.constant().is_some() => (right, left),
+        _ => (left, right),
+    };
     match (node.operator(), right.constant()) {
         (b"==", Some(0)) => moves.push(same_value(Splice::around(node.span(), left.span(), "!(", ")"))),
+        (b"!=" | b"||", Some(0)) | (b"&&", Some(..=-1 | 1..)) if node.parent_is(Kind::Paren) => {
+            moves.push(same_value(Splice::around(node.span(), left.span(), "!!(", ")")).worth(2.0));
+        }
+        // The two are one operation to most code generators, and one spelling lets more results be equal.
+        (b"%", _) => {
+            let splice = Splice::replace(Span::token(node.operator_token()), "/");
+            moves.push(Move::new(&OPERANDS, 0.4, vec![splice]).keeping_meaning().worth(0.6));
+        }
         (operator @ (b"+=" | b"-="), Some(step)) => {
             let splices = Splice::around(node.span(), left.span(), if operator == b"+=" { "++(" } else { "--(" }, ")");
             moves.push(if step == 1 { same_value(splices) } else { Move::new(&OPERANDS, 0.5, splices) }.worth(1.0));

@@ -11,10 +11,11 @@ pub fn rewrite(node: Node<'_>) -> Option<Vec<Splice>> {
         return None;
     }
     if let Some(text) = value(node).and_then(|value| spelled(value, node.ty())) {
-        let is_negative_literal = node.span().len() == 2 && text.starts_with('(');
+        let is_negative_literal = node.span().len() == 2 && node.operator() == b"-" && text != "0";
         return (!is_negative_literal).then(|| vec![Splice::replace(node.span(), text)]);
     }
-    only_actor(node).or_else(|| unchanged_operand(node)).map(|operand| hoist(node, operand))
+    let operand = only_actor(node).or_else(|| unchanged_operand(node)).or_else(|| converted_anyway(node));
+    operand.map(|operand| hoist(node, operand))
 }
 
 /// `value` converted to a type, unless the result depends on the width of `long` or the sign of `char`.
@@ -49,11 +50,26 @@ fn value(node: Node<'_>) -> Option<i128> {
             _ if node.has_effects() => return None,
             (b"&" | b"*", Some(0), _) | (b"&&" | b"&" | b"*", _, Some(0)) => 0,
             (b"||", _, Some(right)) if right != 0 => 1,
-            _ => return None,
+            _ => truth_table(node).filter(|(_, [if_false, if_true])| if_false == if_true)?.1[0],
         },
     };
     let is_unsigned = matches!(node.ty().form, Form::Integer(_, Sign::Unsigned));
     converted(exact, node.ty()).filter(|&result| is_unsigned || result == exact)
+}
+
+/// For an operator between a truth value and a constant: that operand, and the results when it is 0 and 1.
+fn truth_table(node: Node<'_>) -> Option<(Node<'_>, [i128; 2])> {
+    let is_truth = |operand: &Node<'_>| {
+        let operator = operand.bare().operator();
+        matches!(operator, b"!" | b"&&" | b"||" | b"==" | b"!=" | b"<" | b">" | b"<=" | b">=")
+    };
+    let (left, right) = (node.child(Role::Left)?, node.child(Role::Right)?);
+    let operand = [left, right].into_iter().find(is_truth)?;
+    let result = |truth: i128| {
+        let value = |side: Node<'_>| if side == operand { Some(truth) } else { converted(side.constant()?, side.ty()) };
+        arithmetic(node, value(left)?, value(right)?)
+    };
+    Some((operand, [result(0)?, result(1)?]))
 }
 
 fn arithmetic(node: Node<'_>, left: i128, right: i128) -> Option<i128> {
@@ -116,6 +132,9 @@ fn unchanged_operand(node: Node<'_>) -> Option<Node<'_>> {
             _ => None,
         };
     }
+    if let Some((operand, [0, 1])) = truth_table(node).filter(|(operand, _)| keeps_type(operand)) {
+        return Some(operand);
+    }
     let (left, right) = (node.child(Role::Left)?, node.child(Role::Right)?);
     let (operand, constant) = match (left.constant(), right.constant()) {
         (_, Some(constant)) => (left, constant),
@@ -125,7 +144,21 @@ fn unchanged_operand(node: Node<'_>) -> Option<Node<'_>> {
     match (node.operator(), constant) {
         (b"+" | b"|" | b"^", 0) | (b"*", 1) => Some(operand).filter(keeps_type),
         (b"-" | b"<<" | b">>", 0) | (b"/", 1) if operand == left => Some(operand).filter(keeps_type),
-        (b"||" | b"!=", 0) | (b"&&", 1..) => is_condition(node).then_some(operand),
+        (b"||" | b"!=", 0) | (b"&&", ..=-1 | 1..) => is_condition(node).then_some(operand),
         _ => None,
     }
+}
+
+/// The operand of a cast between integers whose result goes straight into a type that is no wider.
+fn converted_anyway(cast: Node<'_>) -> Option<Node<'_>> {
+    let operand = cast.child(Role::Value).filter(|operand| cast.is(Kind::Cast) && operand.ty().is_integer())?;
+    let user = cast.wrapped().parent()?;
+    let destination = match (user.kind(), user.operator()) {
+        (Kind::Cast, _) | (Kind::Assign, b"=" | b"^=" | b"|=" | b"&=") => user.ty(),
+        (Kind::InitDeclarator, _) => &user.declared_name()?.symbol()?.ty,
+        (Kind::Return, _) => &user.item().declared_name()?.symbol()?.ty.signature()?.result,
+        _ => return None,
+    };
+    let (Form::Integer(ours, _), Form::Integer(theirs, _)) = (&cast.ty().form, &destination.form) else { return None };
+    (Rank::Char..=*ours).contains(theirs).then_some(operand)
 }

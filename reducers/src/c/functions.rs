@@ -1,6 +1,6 @@
 //! Moves that delete functions, or parts of their signatures.
 
-use nub_languages::c::{Kind, Node, Role, Symbol, Type};
+use nub_languages::c::{Form, Kind, Node, Role, Symbol, SymbolKind, Type};
 use nub_languages::lexer::Span;
 
 use super::cuts::{child_spans, defines_type, delete_elements, delete_statement, delete_symbol, parameters, run_first};
@@ -34,11 +34,20 @@ pub fn moves(view: &View<'_>, symbol: &Symbol, is_detailed: bool, moves: &mut Ve
     if definition.is_some() || !view.runs {
         drop_parameters(view, symbol, definition, &calls, moves);
     }
+    moves.extend(share_declaration(view, symbol).filter(|_| definition.is_none() && !view.runs));
     if definition.is_none() && has_builtin(&symbol.name) {
         let builtin = format!("__builtin_{}", name_of(symbol));
         let splices = view.unit.uses(symbol).map(|user| Splice::replace(user.span(), builtin.clone())).collect();
         moves.push(Move::new(&SIGNATURES, 0.5, splices).keeping_meaning());
     }
+}
+
+/// To a compiler, one function without a body is much like another of the same type.
+fn share_declaration(view: &View<'_>, symbol: &Symbol) -> Option<Move> {
+    let mut earlier = view.symbols(SymbolKind::Function).take_while(|other| !std::ptr::eq(*other, symbol)).take(8);
+    let other = earlier.find(|other| other.ty == symbol.ty && view.unit.definition(other).is_none())?;
+    let splices = view.unit.uses(symbol).map(|user| Splice::replace(user.span(), name_of(other))).collect();
+    Some(Move::new(&FUNCTIONS, 0.25, [splices, delete_symbol(view.unit, symbol)].concat()).keeping_meaning())
 }
 
 /// Library functions that GCC and clang know without a declaration.
@@ -113,14 +122,12 @@ fn needs_prototype(view: &View<'_>, name: Node<'_>) -> bool {
     view.runs && name.symbol().is_some_and(|symbol| !symbol.uses.is_empty())
 }
 
-/// Changes the result type in every declaration to `void`.
-pub fn make_void(view: &View<'_>, symbol: &Symbol) -> Option<Vec<Splice>> {
+/// Changes the result type in every declaration.
+pub fn with_result(view: &View<'_>, symbol: &Symbol, result: &Type) -> Option<Vec<Splice>> {
+    let head = format!("{}{} ", if symbol.is_static { "static " } else { "" }, view.unit.spell(result, "")?);
     let change = |name: Node<'_>| {
         let owner = name.declaration().filter(|owner| owner.declarators().count() == 1 && !defines_type(*owner))?;
-        Some(Splice::replace(
-            Span::new(owner.span().start, name.span().start),
-            if symbol.is_static { "static void " } else { "void " },
-        ))
+        Some(Splice::replace(Span::new(owner.span().start, name.span().start), head.clone()))
     };
     view.unit.declarations(symbol).map(change).collect()
 }
@@ -132,7 +139,7 @@ fn drop_result(view: &View<'_>, symbol: &Symbol, definition: Option<Node<'_>>, c
     {
         return None;
     }
-    let mut splices = make_void(view, symbol)?;
+    let mut splices = with_result(view, symbol, &Form::Void.into())?;
     for exit in definition.into_iter().flat_map(Node::subtree).filter(|node| node.is(Kind::Return)) {
         match exit.first_child() {
             Some(value) if value.has_effects() => {
@@ -164,6 +171,7 @@ fn make_result<'a>(view: &View<'_>, symbol: &Symbol, definition: Node<'a>) -> Op
         _ => return None,
     };
     let name = definition.declared_name().filter(|_| !view.runs && symbol.declarations.len() == 1)?;
+    value.constant().is_none().then_some(())?;
     let has_exits = definition.subtree().any(|node| node.is(Kind::Return));
     let splices = vec![
         Splice::replace(Span::new(definition.span().start, name.span().start), view.unit.spell(&ty, "")? + " "),

@@ -1,6 +1,6 @@
 //! Moves that make numbers and strings small.
 
-use nub_languages::c::{Kind, Node, Role, literal};
+use nub_languages::c::{Form, Kind, Node, Rank, Role, Sign, Type, literal};
 use nub_languages::lexer::TokenKind;
 
 use super::fold::converted;
@@ -8,6 +8,9 @@ use super::passes::LITERALS;
 use super::view::View;
 use crate::document::Splice;
 use crate::language::Move;
+
+/// A number of more characters than this is harder to read than a small one with a sign.
+pub const LONGEST: usize = 9;
 
 pub fn moves(view: &View<'_>, node: Node<'_>, moves: &mut Vec<Move>) {
     let mut offer = |risk, worth, text: &str| {
@@ -27,7 +30,7 @@ pub fn moves(view: &View<'_>, node: Node<'_>, moves: &mut Vec<Move>) {
         }
         return;
     }
-    let Some((value, _)) = literal::integer(text) else {
+    let Some((value, ty)) = literal::integer(text) else {
         return offer(0.3, 0.5, if text.ends_with(b"'") { "1" } else { "1." });
     };
     let is_size = node.role() == Role::Size || node.parent_is(Kind::BitWidth);
@@ -37,10 +40,22 @@ pub fn moves(view: &View<'_>, node: Node<'_>, moves: &mut Vec<Move>) {
     if let Some(stored) = stored_value(node, value.into()) {
         offer(0.03, 0.6, &stored.to_string());
     }
+    if let Some((below, suffix)) = wrapped_around(value, &ty).filter(|_| text.len() > LONGEST) {
+        let (risk, below) = if below < 1000 { (0.04, below) } else { (0.7, 1) };
+        offer(risk, 2.0, &format!("(-{below}{suffix})"));
+    }
     if value > 9 && !is_size {
         offer(if view.runs { 0.7 } else { 0.45 }, 0.7, if view.runs { "1" } else { "2" });
     } else if value > 9 && node.role() == Role::Size && !view.runs && !has_fixed_index(view) {
         offer(0.4, 0.4, "2");
+    }
+}
+
+/// How far below zero an unsigned number with its top bit set lies, and the suffix that keeps its width.
+fn wrapped_around(value: u64, ty: &Type) -> Option<(u64, &'static str)> {
+    match ty.form {
+        Form::Integer(Rank::Int | Rank::Long, Sign::Unsigned) if value >> 31 == 1 => Some(((1 << 32) - value, "U")),
+        _ => (value >> 63 == 1).then_some((value.wrapping_neg(), "ULL")),
     }
 }
 

@@ -34,6 +34,9 @@ pub fn moves(view: &View<'_>, record: Node<'_>, moves: &mut Vec<Move>) -> Option
         moves.extend(flatten(view, *name, &names).filter(|_| lists.is_empty()));
         position += usize::from(!symbol.name.is_empty());
     }
+    if lists.is_empty() {
+        super::padding::moves(view, body, moves);
+    }
     if let [only] = names[..] {
         moves.extend(dissolve(view, record, only));
     }

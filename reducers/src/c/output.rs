@@ -92,6 +92,11 @@ pub fn prints_only_constants(call: Node<'_>) -> bool {
         })
 }
 
+/// What a call of `printf` prints, if that is one value.
+pub fn only_value(call: Node<'_>) -> Option<Node<'_>> {
+    Printing::of(call).filter(|printing| printing.values.len() == 1).map(|printing| printing.values[0])
+}
+
 pub fn moves(call: Node<'_>, moves: &mut Vec<Move>) -> Option<()> {
     let printing = Printing::of(call).filter(|printing| !printing.values.is_empty())?;
     let shorter = printing.with_format(printing.bare_format(None));

@@ -31,6 +31,7 @@ passes! {
     QUALIFIERS "qualifiers" "Delete qualifiers, storage classes and attributes",
     TYPES "types" "Resolve typedefs and simplify types",
     LITERALS "literals" "Make numbers and strings small",
+    REBUILD "rebuild" "Keep one value of a function, one store of two, or the last turns of a loop",
     TIDY "tidy" "Remove needless brackets, casts and empty statements",
     RENAME "rename" "Give short names in order of appearance",
     FORMAT "format" "Join declarations and lay the program out",

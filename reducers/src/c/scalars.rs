@@ -50,7 +50,11 @@ pub fn variable_moves(view: &View<'_>, symbol: &Symbol, moves: &mut Vec<Move>) {
     let [name] = symbol.declarations[..] else { return };
     let name = view.unit.node(name);
     match name.parent().map(Node::kind) {
-        Some(Kind::ArrayDeclarator) => moves.extend(drop_dimension(view, symbol, name)),
+        Some(Kind::ArrayDeclarator) => {
+            moves.extend(drop_dimension(view, symbol, name));
+            let dimensions = name.ancestors().take_while(|outer| outer.is(Kind::ArrayDeclarator)).enumerate().skip(1);
+            moves.extend(dimensions.filter_map(|(depth, array)| drop_inner_dimension(view, symbol, array, depth)));
+        }
         Some(Kind::PointerDeclarator) if symbol.kind != SymbolKind::Typedef => {
             moves.extend(drop_pointer(view, symbol, name))
         }
@@ -93,6 +97,24 @@ fn drop_dimension(view: &View<'_>, symbol: &Symbol, name: Node<'_>) -> Option<Mo
         ));
     }
     Some(Move::new(&SCALARS, 0.55, splices).keeping_meaning().at(name.span().end, 1))
+}
+
+/// `a[m][n]` becomes `a[m]`, if every use picks a fixed element of the dimension that goes.
+fn drop_inner_dimension<'a>(view: &View<'a>, symbol: &'a Symbol, array: Node<'a>, depth: usize) -> Option<Move> {
+    let element = |whole: Node<'a>| {
+        let picks = |parent: &Node<'_>| parent.is(Kind::Index) || (parent.is(Kind::Indirect) && !parent.is_address());
+        whole.wrapped().parent().filter(|parent| picks(parent) && whole.wrapped().role() == Role::Operand)
+    };
+    let mut splices = vec![Splice::delete(Span::new(array.inner_declarator()?.span().end, array.span().end))];
+    for user in view.unit.uses(symbol).map(access) {
+        let whole = (0..depth).try_fold(user, |whole, _| element(whole))?;
+        let picked =
+            element(whole).filter(|picked| picked.child(Role::Index).is_none_or(|at| at.constant().is_some()))?;
+        splices.extend(Splice::around(picked.span(), whole.wrapped().span(), "", ""));
+    }
+    splices.extend(delete_initialiser(array.declared_name()?));
+    let is_single = array.child(Role::Size).and_then(Node::constant) == Some(1);
+    Some(Move::new(&SCALARS, if is_single { 0.1 } else { 0.55 }, splices).keeping_meaning().at(array.span().end - 1, 3))
 }
 
 /// `T *p` becomes `T p`.

@@ -9,8 +9,8 @@ use super::passes::{FUNCTIONS, TIDY, UNUSED};
 use super::unused::{Liveness, definitions};
 use super::view::View;
 use super::{
-    expressions, functions, hints, inline, layout, literals, members, output, scalars, statements, tidy, types,
-    variables,
+    expressions, functions, hints, inline, layout, literals, members, output, rebuild, scalars, statements, tidy,
+    types, variables,
 };
 use crate::language::{Move, Survey};
 use crate::text;
@@ -56,13 +56,17 @@ pub fn survey<'a>(view: &'a View<'a>, failure: &Classification) -> Survey {
         variables::merge_moves(view, &mut moves);
         types::qualifier_moves(view, &mut moves);
     }
+    let (may_rebuild, has_stalled) = (tokens <= rebuild::MOST_TOKENS, view.context.detail > 0);
+    if may_rebuild && has_stalled {
+        rebuild::moves(view, &mut moves);
+    }
     Survey {
         moves,
         weights: hints::weights(view, failure),
         definitions: definitions(view),
         protected: view.protected.clone(),
         cost: cost(unit),
-        is_partial: least > 1 || !is_detailed,
+        is_partial: least > 1 || !is_detailed || (may_rebuild && !has_stalled),
     }
 }
 
@@ -108,6 +112,7 @@ pub fn cost(unit: &Unit) -> u64 {
     let source = &unit.source;
     let token_cost = |index: usize| match source.tokens[index].kind {
         TokenKind::Directive => 100 * words(source.text(index)).count(),
+        TokenKind::Number if source.text(index).len() > literals::LONGEST => 240,
         TokenKind::Number | TokenKind::String | TokenKind::Character => 100 + source.text(index).len().min(60),
         _ => 100,
     };
@@ -124,6 +129,7 @@ pub fn cost(unit: &Unit) -> u64 {
         Kind::Index | Kind::Select | Kind::PointerDeclarator => 120,
         Kind::Indirect => 60,
         Kind::Identifier => 40,
+        Kind::Binary if node.operator() == b"%" => 10,
         _ => 0,
     };
     let whole = source.all().indices().map(token_cost).sum::<usize>() + unit.nodes().map(node_cost).sum::<usize>();

@@ -1,6 +1,6 @@
 //! Rewrites that repair a candidate or drop what has no meaning. They follow every edit without a test of their own.
 
-use nub_languages::c::{Kind, Node, Role, SymbolKind};
+use nub_languages::c::{Form, Kind, Node, Role, SymbolKind};
 use nub_languages::lexer::{Span, TokenKind};
 use rustc_hash::FxHashMap;
 
@@ -77,7 +77,8 @@ impl Tidier<'_> {
             Kind::Labelled => self.label(node),
             Kind::Return | Kind::Goto | Kind::Break | Kind::Continue => jump(node),
             Kind::Function => self.result_type(node),
-            Kind::Declaration => prototype(node),
+            Kind::Declaration => prototype(node).or_else(|| repetition(node)),
+            Kind::Members => super::padding::rewrite(node),
             kind if kind.is_expression() => expression(node).or_else(|| super::fold::rewrite(node)),
             _ => None,
         }
@@ -123,7 +124,7 @@ impl Tidier<'_> {
             .calls(symbol)?
             .into_iter()
             .all(is_discarded)
-            .then(|| super::functions::make_void(self.view, symbol))?
+            .then(|| super::functions::with_result(self.view, symbol, &Form::Void.into()))?
     }
 }
 
@@ -131,6 +132,7 @@ fn expression_statement(statement: Node<'_>, runs: bool) -> Option<Vec<Splice>> 
     let is_needless = match statement.first_child() {
         _ if gives_block_its_value(statement) => false,
         Some(value) if runs && super::output::prints_only_constants(value) => true,
+        Some(value) if value.operator() == b"&&" && value.has_effects() => return as_branch(statement, value),
         // A name that is not declared may be a macro.
         Some(value) => {
             !value.has_effects() && !value.subtree().any(|node| node.is(Kind::Identifier) && node.symbol().is_none())
@@ -144,6 +146,16 @@ fn expression_statement(statement: Node<'_>, runs: bool) -> Option<Vec<Splice>> 
         None => statement.parent().is_none_or(|parent| parent.is(Kind::Block)),
     };
     is_needless.then(|| vec![delete_statement(statement)])
+}
+
+/// `a && (b);` becomes `if (a) b;`, which is no longer and which the passes for statements can work on.
+fn as_branch(statement: Node<'_>, both: Node<'_>) -> Option<Vec<Splice>> {
+    let action = both.child(Role::Right).filter(|action| action.is(Kind::Paren) && action.has_effects())?;
+    Some(vec![
+        Splice::insert(statement.span().start, "{ if ("),
+        Splice::replace(Span::new(both.operator_token(), action.span().start), ") "),
+        Splice::replace(Span::new(action.span().end, statement.span().end), "; }"),
+    ])
 }
 
 fn branch(node: Node<'_>) -> Option<Vec<Splice>> {
@@ -206,6 +218,13 @@ fn prototype(declaration: Node<'_>) -> Option<Vec<Splice>> {
             declarator == name.declarator()
         })
     })
+}
+
+/// A global declaration that only repeats the first.
+fn repetition(declaration: Node<'_>) -> Option<Vec<Splice>> {
+    let symbol = declaration.declared_name()?.symbol().filter(|_| declaration.parent().is_none())?;
+    let first = declaration.unit.declarations(symbol).next()?.item();
+    (first != declaration && first.text() == declaration.text()).then(|| vec![delete_statement(declaration)])
 }
 
 fn expression(node: Node<'_>) -> Option<Vec<Splice>> {

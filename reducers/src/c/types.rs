@@ -31,7 +31,7 @@ pub fn specifier_moves(view: &View<'_>, node: Node<'_>, moves: &mut Vec<Move>) -
         functions.any(|symbol| symbol.kind == SymbolKind::Function && view.unit.definition(symbol).is_none());
     let is_typedef =
         owner.declared_name().and_then(Node::symbol).is_some_and(|symbol| symbol.kind == SymbolKind::Typedef);
-    if (is_library && view.runs) || is_typedef || node.ty().is_void() {
+    if (is_library && view.runs) || is_typedef || node.ty().is_void() || super::padding::is_padding(owner) {
         return None;
     }
     let written = view.unit.source.slice(span);
