@@ -65,7 +65,7 @@ fn hoists(view: &View<'_>, node: Node<'_>, inner: Node<'_>, depth: u32, moves: &
             (_, Some(true)) => 0.12,
             (_, Some(false)) => 0.8,
             (Kind::Comma, _) if operand.role() == Role::Right => 0.15,
-            (Kind::Cast, _) => 0.3,
+            (Kind::Cast, _) => 0.2,
             (Kind::Index, _) | (Kind::Comma, _) => 0.8,
             _ => 0.45,
         };
@@ -95,6 +95,8 @@ fn constant(view: &View<'_>, node: Node<'_>, moves: &mut Vec<Move>) {
         offer(risk, if is_condition(node) { u8::from(seen.bits != 0).to_string() } else { seen.literal(&ty) });
     } else if view.observed.is_some_and(|observed| observed.never_ran(node)) && ty.is_scalar() {
         offer(0.05, "0".to_owned());
+    } else if let Some(stored) = stored_constant(node) {
+        offer(0.4, format!("({stored})"));
     } else if (ty.is_scalar() || ty.is_unknown()) && !is_condition(node) {
         // A compiler would fold away a product or quotient with 1 or a power of two.
         let text = match outer.parent().map(Node::operator) {
@@ -102,8 +104,13 @@ fn constant(view: &View<'_>, node: Node<'_>, moves: &mut Vec<Move>) {
             Some(b"*" | b"/" | b"%") => "3",
             _ => "1",
         };
-        offer(if is_operand { 1.2 } else { 0.7 }, text.to_owned());
+        offer(if is_operand { 0.9 } else { 0.7 }, text.to_owned());
     }
+}
+
+fn stored_constant(store: Node<'_>) -> Option<i128> {
+    let value = store.child(Role::Right).filter(|_| store.operator() == b"=")?;
+    super::fold::converted(value.constant()?, store.ty())
 }
 
 /// The left side of a comma inside another expression becomes a statement, which can then be inlined or deleted.

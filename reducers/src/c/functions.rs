@@ -149,7 +149,11 @@ fn drop_result(view: &View<'_>, symbol: &Symbol, definition: Option<Node<'_>>, c
             None => {}
         }
     }
-    Some(Move::new(&SIGNATURES, 0.2, splices).worth(2.0))
+    // Without its result, a function that does nothing else is empty.
+    let is_all = definition.and_then(|definition| definition.child(Role::Body)).is_some_and(|body| {
+        !view.runs && body.subtree().all(|node| !node.kind().is_expression() || !node.has_effects())
+    });
+    Some(Move::new(&SIGNATURES, if is_all { 1.2 } else { 0.2 }, splices).worth(2.0))
 }
 
 /// What a function last stores, tests or passes on becomes its result, which needs nothing to keep the value alive.

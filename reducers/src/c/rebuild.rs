@@ -97,7 +97,7 @@ fn last_turns(view: &View<'_>, node: Node<'_>) -> Option<Move> {
         + i128::from(matches!(test.operator(), b"<" | b"<=").then(|| test.operator() == b"<=")?);
     let turns = end - if view.runs { 1 } else { 2 }..end;
     let reads: Vec<Node<'_>> = body.subtree().filter(is_counter).collect();
-    if turns.start < first.constant()? || reads.is_empty() || reads.iter().copied().any(is_place) {
+    if turns.start < first.constant()? || reads.iter().copied().any(is_place) {
         return None;
     }
     let turn = |count: i128| {

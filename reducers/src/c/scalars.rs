@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::cuts::{delete_initialiser, hoist, initialiser};
 use super::passes::SCALARS;
-use super::position::is_written;
+use super::position::{is_base, is_written};
 use super::view::View;
 use crate::document::Splice;
 use crate::language::Move;
@@ -34,6 +34,7 @@ pub fn path_moves(view: &View<'_>, moves: &mut Vec<Move>) {
         if view.runs && !ty.is_arithmetic() && read.is_some() {
             continue;
         }
+        moves.extend(through_pointer(view, &group, &name, &ty).filter(|_| !view.runs));
         let Some(declaration) = view.new_global(first, &ty, &name, value).filter(|_| !ty.is_void() && !ty.is_array())
         else {
             continue;
@@ -42,8 +43,19 @@ pub fn path_moves(view: &View<'_>, moves: &mut Vec<Move>) {
             .into_iter()
             .chain(group.iter().map(|node| Splice::replace(node.span(), name.clone())))
             .collect();
-        moves.push(Move::new(&SCALARS, 0.6, splices).worth(2.0).keeping_meaning().at(first.operator_token(), 0));
+        moves.push(Move::new(&SCALARS, 0.8, splices).worth(2.0).keeping_meaning().at(first.operator_token(), 0));
     }
+}
+
+/// A long path that is stored to through a pointer becomes `*p`, which may still be any other object.
+fn through_pointer(view: &View<'_>, group: &[Node<'_>], name: &str, ty: &Type) -> Option<Move> {
+    let first = group[0];
+    let is_followed = |part: Node<'_>| is_base(part) && part.ty().is_pointer();
+    let is_long = first.span().len() > 3 && first.subtree().any(is_followed);
+    (is_long && ty.is_scalar() && group.iter().copied().any(is_written)).then_some(())?;
+    let mut splices = vec![view.new_global(first, &ty.pointer(), name, None)?];
+    splices.extend(group.iter().map(|node| Splice::replace(node.span(), format!("(*{name})"))));
+    Some(Move::new(&SCALARS, 0.45, splices).worth(1.0).keeping_meaning().at(first.operator_token(), 4))
 }
 
 pub fn variable_moves(view: &View<'_>, symbol: &Symbol, moves: &mut Vec<Move>) {

@@ -104,7 +104,8 @@ fn repetition(view: &View<'_>, node: Node<'_>, moves: &mut Vec<Move>) {
         let is_safe =
             !view.runs || clause.role() == Role::Initialiser || counts.is_some_and(|(turns, entries)| turns <= entries);
         if node.is(Kind::For) && is_safe {
-            moves.push(Move::new(&STATEMENTS, 0.5, vec![Splice::delete(clause.span())]));
+            let risk = if view.runs { 0.5 } else { 1.1 };
+            moves.push(Move::new(&STATEMENTS, risk, vec![Splice::delete(clause.span())]));
         } else if !view.runs && clause.constant().is_none() {
             moves.push(Move::new(&STATEMENTS, 0.6, vec![Splice::replace(clause.span(), "(1)")]));
         }

@@ -4,7 +4,7 @@ use nub_languages::c::{Form, Kind, Node, Role, SymbolKind};
 use nub_languages::lexer::{Span, TokenKind};
 use rustc_hash::FxHashMap;
 
-use super::cuts::{delete_declarators, delete_statement, hoist};
+use super::cuts::{defines_type, delete_declarators, delete_statement, hoist};
 use super::position::{gives_block_its_value, is_discarded, precedence, required_precedence};
 use super::view::View;
 use crate::document::Splice;
@@ -78,6 +78,11 @@ impl Tidier<'_> {
             Kind::Return | Kind::Goto | Kind::Break | Kind::Continue => jump(node),
             Kind::Function => self.result_type(node),
             Kind::Declaration => prototype(node).or_else(|| repetition(node)),
+            Kind::Member
+                if node.children().count() == 1 && node.first_child()?.ty().is_scalar() && !defines_type(node) =>
+            {
+                Some(vec![delete_statement(node)])
+            }
             Kind::Members => super::padding::rewrite(node),
             kind if kind.is_expression() => expression(node).or_else(|| super::fold::rewrite(node)),
             _ => None,
@@ -214,9 +219,7 @@ fn prototype(declaration: Node<'_>) -> Option<Vec<Splice>> {
     let is_needless =
         symbol.uses.first().is_none_or(|&first| first > definition.index) && is_static(definition) == symbol.is_static;
     is_needless.then(|| {
-        delete_declarators(declaration, super::cuts::defines_type(declaration), |declarator| {
-            declarator == name.declarator()
-        })
+        delete_declarators(declaration, defines_type(declaration), |declarator| declarator == name.declarator())
     })
 }
 

@@ -57,7 +57,7 @@ pub fn specifier_moves(view: &View<'_>, node: Node<'_>, moves: &mut Vec<Move>) -
                 Rank::Long | Rank::LongLong => ("long", sign == Sign::Signed && rank == Rank::Long),
                 _ => return Some(()),
             };
-            offer(if is_same { 0.03 } else { 0.35 }, 0.1, short);
+            offer(if is_same { 0.03 } else { 0.25 }, 0.1, short);
             if rank == Rank::LongLong && sign == Sign::Unsigned {
                 offer(0.25, 0.1, "unsigned long");
                 offer(0.25, 0.1, "long long");

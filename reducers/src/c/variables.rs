@@ -44,6 +44,7 @@ fn initial_value(view: &View<'_>, symbol: &Symbol, name: Node<'_>, moves: &mut V
             (false, false) => 0.03,
         };
         moves.extend(delete_initialiser(name).map(|splice| Move::new(&INITIALISERS, risk, vec![splice])));
+        moves.extend(make_unknown(view, name).filter(|_| symbol.is_global && !view.runs));
     } else if symbol.uses.first().is_some_and(|&first| assignment_to(view.unit.node(first)).is_some()) {
         moves.extend(delete_initialiser(name).map(|splice| Move::new(&INITIALISERS, 0.3, vec![splice])));
     }
@@ -64,6 +65,14 @@ fn initial_value(view: &View<'_>, symbol: &Symbol, name: Node<'_>, moves: &mut V
             moves.push(Move::new(&INITIALISERS, 0.3, delete_elements(&elements, |index| index >= kept)));
         }
     }
+}
+
+/// A static variable may have a value only so that it is not known to be zero. An external one needs none.
+fn make_unknown(view: &View<'_>, name: Node<'_>) -> Option<Move> {
+    let mut specifiers = name.declaration()?.child(Role::Type)?.span().indices();
+    let linkage = specifiers.find(|&index| view.unit.source.text(index) == b"static")?;
+    let splices = vec![Splice::delete(Span::token(linkage)), delete_initialiser(name)?];
+    Some(Move::new(&INITIALISERS, 0.4, splices).keeping_meaning())
 }
 
 /// The plain assignment that this use is the target of.
@@ -194,7 +203,7 @@ fn make_global(view: &View<'_>, symbol: &Symbol, name: Node<'_>) -> Option<Move>
         vec![name.declaration()?.child(Role::Type)?.span().into(), " ".into(), declarator.span().into(), ";\n".into()];
     let mut splices = delete_symbol(view.unit, symbol);
     splices.push(Splice { span: Span::before(name.item().span().start), with });
-    Some(Move::new(&INITIALISERS, if view.runs { 0.3 } else { 0.55 }, splices).worth(0.8))
+    Some(Move::new(&INITIALISERS, if view.runs { 0.3 } else { 0.75 }, splices).worth(0.8))
 }
 
 /// A variable that one uncalled function uses becomes its only parameter, which needs no semicolon.
@@ -215,7 +224,7 @@ fn make_parameter(view: &View<'_>, symbol: &Symbol, name: Node<'_>, uses: &[Node
         vec![name.declaration()?.child(Role::Type)?.span().into(), " ".into(), plain_declarator(name).span().into()];
     splices.push(Splice { span: Span::before(list.span().start + 1), with });
     let is_stored = symbol.is_global && uses.iter().any(|user| is_place(*user));
-    Some(Move::new(&SIGNATURES, if is_stored { 1.5 } else { 0.4 }, splices).keeping_meaning())
+    Some(Move::new(&SIGNATURES, if is_stored { 1.5 } else { 0.25 }, splices).keeping_meaning())
 }
 
 /// Moves that give one variable's uses to another of the same type.

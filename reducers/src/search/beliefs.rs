@@ -18,6 +18,9 @@ const FIRST_FRAGILITY: f64 = 0.35;
 /// The most mass that an ordinary token can have.
 const MAX_DENSITY: f64 = 0.12;
 const LEARNING_RATE: f64 = 0.6;
+/// Any edit dates a failure as much as removing this many more tokens would, since a new type can matter as much.
+const CHURN: f64 = 4.0;
+const MOMENTUM: f64 = 0.14;
 const SMALL_TOKENS: f64 = 50.0;
 /// What is left of a cause's mass once a candidate that held it has passed.
 pub const CLEARED: f64 = 0.03;
@@ -32,8 +35,9 @@ pub struct Failure {
     pub spans: Vec<Span>,
     /// Its moves that have not passed since, each with its mass at the time.
     pub moves: Vec<(MoveKey, f64)>,
-    /// The size of the program, and of the failure in tokens and moves, at the time.
-    pub program_tokens: usize,
+    /// The size of the program at the time, raised by [`CHURN`] for each edit since.
+    pub program_tokens: f64,
+    /// The size of the failure in tokens and moves, at the time.
     pub extent: f64,
 }
 
@@ -80,9 +84,17 @@ impl Beliefs {
     }
 
     pub fn scale(&self, pass: &Pass) -> f64 {
-        // What a large program tolerates says little about the last tokens of it.
-        let trust = ((self.token_ids.len() as f64 / SMALL_TOKENS).log10()).clamp(0.0, 1.0);
-        self.fragility.powf(trust) * self.pass_scale.get(pass.name).copied().unwrap_or(1.0)
+        self.fragility.powf(self.trust()) * self.pass_scale.get(pass.name).copied().unwrap_or(1.0)
+    }
+
+    /// What a large program tolerates says little about the last tokens of it.
+    fn trust(&self) -> f64 {
+        (self.token_ids.len() as f64 / SMALL_TOKENS).log10().clamp(0.0, 1.0)
+    }
+
+    /// A power to raise every chance to. Like results in a row speak against the old failures as well as the rates.
+    pub fn caution(&self) -> f64 {
+        (-MOMENTUM * self.trust() * f64::from(self.streak.clamp(-4, 4))).exp()
     }
 
     pub fn key(&self, step: &Move) -> MoveKey {
@@ -108,7 +120,9 @@ impl Beliefs {
     /// Moves each rate in proportion to its share of the forecast and to the surprise.
     pub fn learn(&mut self, forecast: &Forecast, passed: bool, total_weight: f64) {
         let total = forecast.token_mass + forecast.pass_mass.iter().map(|(_, mass)| mass).sum::<f64>();
-        let surprise = forecast.chance - f64::from(u8::from(passed));
+        // What bisects a known failure has even odds whatever the rates are.
+        let relevance = (total / -forecast.chance.ln()).min(1.0);
+        let surprise = relevance * (forecast.chance - f64::from(u8::from(passed)));
         let step = |mass: f64| (LEARNING_RATE * surprise * mass / total.max(1e-9)).exp();
         let sign = if passed { 1 } else { -1 };
         self.streak = if self.streak * sign > 0 { self.streak + sign } else { sign };
@@ -140,6 +154,7 @@ impl Beliefs {
         self.cleared_tokens = best.origins.iter().map(was_cleared).collect();
         let heirs = heirs(best, &survivor);
         for failure in &mut self.failures {
+            failure.program_tokens *= 1.0 + CHURN / survivor.len() as f64;
             let tokens = failure.spans.iter().flat_map(|span| &survivor[span.indices()]);
             let kept = tokens.filter(|&&token| token != NEW).map(|&token| Span::token(token as usize));
             let inherited = heirs.iter().filter(|(old, _)| {
@@ -213,7 +228,7 @@ mod tests {
         Failure {
             spans: vec![span],
             moves: moves.iter().map(|key| (*key, 0.1)).collect(),
-            program_tokens: 6,
+            program_tokens: 6.0,
             extent: 1.0,
         }
     }

@@ -92,7 +92,7 @@ impl Evidence {
     fn doubt(&self, failure: &Failure) -> f64 {
         let left = self.extent(&failure.spans, failure.moves.len());
         let lost = INTERACTION * (failure.extent - left).max(0.0);
-        let holds = (self.tokens() as f64 / failure.program_tokens as f64).min(1.0).powf(STALENESS);
+        let holds = (self.tokens() as f64 / failure.program_tokens).min(1.0).powf(STALENESS);
         1.0 - holds * left / (left + lost).max(1e-12)
     }
 
@@ -167,7 +167,7 @@ mod tests {
     fn after_failure(failed: Span) -> impl Fn(Span) -> f64 {
         let mut evidence = Evidence::new(std::iter::repeat_n(1.0, 1000), 0.003, FxHashMap::default());
         let extent = evidence.extent(&[failed], 0);
-        evidence.add(&Failure { spans: vec![failed], moves: Vec::new(), program_tokens: 1000, extent });
+        evidence.add(&Failure { spans: vec![failed], moves: Vec::new(), program_tokens: 1000.0, extent });
         move |span| {
             let mut exposure = Exposure::default();
             evidence.expose_tokens(&mut exposure, &[span]);

@@ -89,6 +89,7 @@ impl Choices {
 pub struct Planner<'a> {
     choices: &'a Choices,
     evidence: Evidence,
+    caution: f64,
     footprint: Footprint<'a>,
     /// In one batch.
     pub most_moves: usize,
@@ -113,6 +114,7 @@ impl<'a> Planner<'a> {
         Self {
             choices,
             evidence,
+            caution: beliefs.caution(),
             footprint: Footprint::new(survey.weights.len(), &survey.definitions),
             most_moves: usize::MAX,
         }
@@ -178,7 +180,7 @@ impl<'a> Planner<'a> {
             self.evidence.expose_move(&mut tried, key);
             let risks: &[Span] = if step.keeps_meaning { &[] } else { removed };
             self.evidence.expose_tokens(&mut tried, risks);
-            let new_chance = self.evidence.chance(&tried);
+            let new_chance = self.evidence.chance(&tried).powf(self.caution);
             if !moves.is_empty() && (is_moot || new_chance < FLOOR) {
                 self.footprint.truncate(before);
                 misses += usize::from(!is_moot);
@@ -206,7 +208,7 @@ impl<'a> Planner<'a> {
             moves,
             gain,
             forecast: Forecast { chance, token_mass: exposure.token_mass, pass_mass },
-            failure: Failure { spans, moves: keys, program_tokens: self.evidence.tokens(), extent },
+            failure: Failure { spans, moves: keys, program_tokens: self.evidence.tokens() as f64, extent },
         }
     }
 }

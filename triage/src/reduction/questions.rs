@@ -20,6 +20,11 @@ pub struct Counts {
     pub gated: u64,
     /// Questions answered from the cache.
     pub cached: u64,
+    /// Candidates that the tool found interesting, and those that it did not.
+    #[serde(skip)]
+    pub wins: u64,
+    #[serde(skip)]
+    pub losses: u64,
 }
 
 impl Counts {
@@ -148,6 +153,11 @@ impl Oracle for Questions<'_> {
             Err(OracleError::Infrastructure(_)) if self.machine_works()? => return Ok(Verdict::Gated.into()),
             other => other?,
         };
+        match answer.verdict {
+            Verdict::Interesting => self.counts.lock().unwrap().wins += 1,
+            Verdict::Uninteresting => self.counts.lock().unwrap().losses += 1,
+            Verdict::Gated => {}
+        }
         self.verdicts.insert(digest, &answer).map_err(|error| OracleError::Infrastructure(error.into()))?;
         Ok(answer)
     }

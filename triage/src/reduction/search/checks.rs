@@ -6,12 +6,22 @@ use nub_reducers::Ending;
 
 use super::Search;
 use crate::reduction::questions::{fails, keeping_log};
-use crate::reduction::{Error, Event, Repetition, Tally};
+use crate::reduction::{Counts, Error, Event, Repetition, Tally};
 
-/// Repeated runs that a steady test pays for. A failure that shows 30% of the time passes these and the first run
-/// unnoticed once in 1,400 reductions.
+/// The most repeated runs that a steady test pays for. A failure that shows at [`FLAKY_RATE`] passes these and the
+/// first run unnoticed less than once in 700 reductions.
 const CHECKS: u32 = 5;
+const FLAKY_RATE: f64 = 0.3;
+/// The search sizes its candidates so that about this share win.
+const STEADY_RATE: f64 = 0.55;
 pub(super) const FEWEST_FINAL_CHECKS: u32 = 2;
+
+/// How many repeats the search's own answers are worth, as no flaky failure lets so many candidates win.
+fn checks_earned(counts: Counts) -> u32 {
+    let (wins, losses) = (counts.wins as f64, counts.losses as f64);
+    let evidence = wins * (STEADY_RATE / FLAKY_RATE).ln() + losses * ((1.0 - STEADY_RATE) / (1.0 - FLAKY_RATE)).ln();
+    (evidence / -FLAKY_RATE.ln()) as u32
+}
 
 impl Search<'_> {
     pub(super) fn refuse_a_test_that_accepts_nothing(&self) -> Result<(), Error> {
@@ -48,7 +58,10 @@ impl Search<'_> {
             None => {
                 let checks = match ending {
                     _ if self.options.retries == Some(0) => 1,
-                    Ending::Finished => CHECKS.saturating_sub(self.progress.audits).max(FEWEST_FINAL_CHECKS),
+                    Ending::Finished => {
+                        let done = self.progress.audits + checks_earned(self.questions.counts());
+                        CHECKS.saturating_sub(done).max(FEWEST_FINAL_CHECKS)
+                    }
                     _ => FEWEST_FINAL_CHECKS,
                 };
                 let outcome = self.questions.always_fails(best, checks as usize, self.settings.jobs, &mut log);
