@@ -42,14 +42,15 @@ def reduce(nub: Path, source: bytes, test: str, jobs: int = 1) -> Cost:
         folder = Path(scratch)
         times, peak, script = folder / "times", folder / "peak", folder / "test.sh"
         (folder / "input.c").write_bytes(source)
-        script.write_text(f"#!/bin/bash\nTIMEFORMAT='%3U %3S'\n{{ time {test} 2>&3; }} 3>&2 2>>{times}\n")
+        script.write_text(f"#!/bin/bash\ntrap 'times >>{times}' EXIT\n{test}\n")
         script.chmod(0o755)
         command = ["time", "-f%M", "-o", str(peak), str(nub), "reduce", "--json", f"--n={jobs}", "test.sh", "input.c"]
         before, started = resource.getrusage(resource.RUSAGE_CHILDREN), time.monotonic()
         summary = json.loads(subprocess.check_output(command, cwd=folder, stderr=subprocess.DEVNULL))
         after, wall = resource.getrusage(resource.RUSAGE_CHILDREN), time.monotonic() - started
         cpu = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-        own = cpu - sum(map(float, times.read_text().split()))
+        spent = re.findall(r"(\d+)m([\d.]+)s", times.read_text())
+        own = cpu - sum(60 * int(minutes) + float(seconds) for minutes, seconds in spent)
         tokens = summary["after"]["tokens"]
         return Cost(summary["runs"], summary["rounds"], tokens, own, wall, int(peak.read_text()) / 1024)
 

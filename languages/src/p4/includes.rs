@@ -16,7 +16,7 @@ pub fn is_include(directive: &[u8]) -> bool {
     words(directive).next() == Some(b"include")
 }
 
-pub fn directives(source: &Source) -> impl Iterator<Item = &[u8]> {
+fn directives(source: &Source) -> impl Iterator<Item = &[u8]> {
     source
         .all()
         .indices()

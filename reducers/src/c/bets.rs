@@ -4,6 +4,7 @@ use nub_languages::c::SymbolKind;
 use nub_languages::lexer::{Lexing, Span};
 use nub_model::{OracleError, Verdict};
 
+use super::observe::Watch;
 use super::passes::{FORMAT, ISOLATE, LINKAGE, OUTPUT, PREPROCESS, PROBE, RENAME, STATEMENTS, UNUSED};
 use super::sweep::{Leftovers, sweep};
 use super::view::View;
@@ -98,9 +99,6 @@ impl C {
     }
 
     fn place(&mut self, wager: Wager, context: Context<'_>) -> Result<Option<Bet>, OracleError> {
-        if wager == Wager::Isolate {
-            self.forget_old_observations();
-        }
         let Some(best) = self.best.clone() else { return Ok(None) };
         let (document, unit) = (&best.document, &best.unit);
         let view = View::new(unit, self.runs, context);
@@ -150,8 +148,14 @@ impl C {
             Wager::Unexecuted | Wager::Isolate | Wager::Output if !self.runs => None,
             Wager::Globalise if self.runs || document.len() < LARGE_TOKENS => None,
             Wager::Globalise | Wager::Unexecuted | Wager::Isolate | Wager::Output => {
+                let counts;
                 let mut view = view;
-                view.observed = self.observations(&best, context)?;
+                view.observed = if wager == Wager::Unexecuted {
+                    counts = self.observe(&best, Watch::Statements, context)?;
+                    counts.as_ref()
+                } else {
+                    self.observations(&best, context)?
+                };
                 let (pass, splices) = match wager {
                     Wager::Unexecuted => (&STATEMENTS, statements::delete_unexecuted(&view)),
                     Wager::Globalise => (&LINKAGE, opening::global_locals(&view)),

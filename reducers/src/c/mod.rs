@@ -43,7 +43,7 @@ use nub_model::{Exit, OracleError, Outcome, Verdict};
 use nub_signatures::Classification;
 
 use self::bets::Wager;
-use self::observe::Observations;
+use self::observe::{Observations, Watch};
 pub use self::passes::PASSES;
 use self::sweep::{Leftovers, sweep};
 use self::view::View;
@@ -112,11 +112,14 @@ impl C {
         }
     }
 
+    fn observe(&self, best: &Best, watch: Watch, context: Context<'_>) -> Result<Option<Observations>, OracleError> {
+        let may_run = self.runs && (context.settings.execution == Execution::Runs || observe::is_closed(&best.unit));
+        if may_run { observe::observe(&best.unit, &best.document, watch, context) } else { Ok(None) }
+    }
+
     fn observations<'a>(&self, best: &'a Best, context: Context<'_>) -> Result<Option<&'a Observations>, OracleError> {
         if best.observed.get().is_none() {
-            let may_run =
-                self.runs && (context.settings.execution == Execution::Runs || observe::is_closed(&best.unit));
-            let observed = if may_run { observe::observe(&best.unit, &best.document, context)? } else { None };
+            let observed = self.observe(best, Watch::Values, context)?;
             best.observed.get_or_init(|| observed);
         }
         Ok(best.observed.get().and_then(Option::as_ref))

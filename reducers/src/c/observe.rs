@@ -166,7 +166,18 @@ fn is_watched_value(node: Node<'_>) -> bool {
         && ![node].into_iter().chain(node.ancestors()).any(needs_constant)
 }
 
-pub fn observe(unit: &Unit, document: &Document, context: Context<'_>) -> Result<Option<Observations>, OracleError> {
+#[derive(Clone, Copy, PartialEq)]
+pub enum Watch {
+    Statements,
+    Values,
+}
+
+pub fn observe(
+    unit: &Unit,
+    document: &Document,
+    watch: Watch,
+    context: Context<'_>,
+) -> Result<Option<Observations>, OracleError> {
     if document.len() > MOST_TOKENS {
         return Ok(None);
     }
@@ -178,7 +189,7 @@ pub fn observe(unit: &Unit, document: &Document, context: Context<'_>) -> Result
     };
     let is_watched = |node: &Node<'_>| {
         (is_statement(*node) && !super::position::gives_block_its_value(*node))
-            || (document.len() <= VALUE_TOKENS && is_watched_value(*node))
+            || (watch == Watch::Values && document.len() <= VALUE_TOKENS && is_watched_value(*node))
     };
     let watched: Vec<Node<'_>> = unit.nodes().filter(is_watched).collect();
     let slot_of = |node: Option<Node<'_>>| {
@@ -191,7 +202,7 @@ pub fn observe(unit: &Unit, document: &Document, context: Context<'_>) -> Result
         if node.kind().is_expression() {
             let inputs = isolate::inputs(*node).unwrap_or_default();
             let [left, right] = [0, 1].map(|index| slot_of(inputs.get(index).copied()));
-            openings.push(Splice::insert(span.start, "({ __auto_type __nub_value = +("));
+            openings.push(Splice::insert(span.start, "({ register __auto_type __nub_value = +("));
             closings.push(Splice::insert(
                 span.end,
                 format!("); __nub_note({slot}, __nub_value, {left}, {right}); __nub_value; }})"),

@@ -21,7 +21,7 @@ fn with_language<T>(text: &str, execution: Execution, look: impl Fn(&mut C, &Doc
 fn offers_when(execution: Execution, before: &str, after: &str) {
     assert_eq!(nub_languages::c::problems(before.as_bytes()), [], "the test's program is not valid");
     let candidates: Vec<String> = with_language(before, execution, |language, best, context| {
-        let moves = language.survey(context).unwrap().moves;
+        let moves = language.survey(Context { detail: 1, ..context }).unwrap().moves;
         let finish = |step: &crate::language::Move| language.finish(best.spliced(&step.splices), step.is_bare, context);
         moves.iter().filter_map(finish).map(|(document, _)| squeezed(&document.source.bytes)).collect()
     });
@@ -200,4 +200,95 @@ fn pack_pragmas_stay_only_where_they_change_a_layout() {
     let (first, second, user) = ("struct s { int a; } x;", "struct t { int b; } y;", "int f() { return x.a + y.b; }");
     sweeps(&format!("{open}{first}{close}{open}{second}{close}{user}"), &format!("{}{first}{second}{user}", pack("1")));
     sweeps(&format!("{open}{first}{close}{second}{user}"), &format!("{}{first}{}{second}{user}", pack("1"), pack("")));
+}
+
+#[test]
+fn a_cast_goes_where_the_value_is_converted_anyway() {
+    let storing = |value: &str| format!("long x; short y; void f() {{ y ^= {value}; }}");
+    sweeps(&storing("(unsigned)(long long)x"), &storing("x"));
+    sweeps(&storing("(char)x"), &storing("(char)x"));
+    sweeps("long x; int f() { return (int)x; }", "long x; int f() { return x; }");
+    for kept in ["long x; _Bool f() { return (char)x; }", "long x; int y; void f() { y /= (int)x; }"] {
+        sweeps(kept, kept);
+    }
+}
+
+#[test]
+fn a_truth_value_is_known_to_be_zero_or_one() {
+    let returning = |value: &str| format!("int x; int f() {{ return x - {value}; }}");
+    sweeps(&returning("((x > 3) >= 0)"), &returning("1"));
+    sweeps(&returning("(1 & !x)"), &returning("!x"));
+    for kept in ["((x++ > 3) >= 0)", "(!x > -1U - x)", "(!x & 1L)"] {
+        sweeps(&returning(kept), &returning(kept));
+    }
+    offers(&returning("(-3 && x)"), &returning("!!x"));
+}
+
+#[test]
+fn a_guarded_store_becomes_a_branch_that_keeps_clear_of_an_else() {
+    let function = |body: &str| format!("int x, y; void f() {{ {body} }}");
+    sweeps(&function("x++ && (y = 0);"), &function("if (x++) y = 0;"));
+    sweeps(&function("if (y) x && (y = 0); else x--;"), &function("if (y) { if (x) y = 0; } else x--;"));
+}
+
+#[test]
+fn repeated_and_empty_declarations_go() {
+    sweeps("int x; int x; int f() { return x; }", "int x; int f() { return x; }");
+    sweeps("struct { long; int m; } s; int f() { return s.m; }", "struct { int m; } s; int f() { return s.m; }");
+    offers("void g(); void h(); void f() { g(); h(); }", "void g(); void f() { g(); g(); }");
+}
+
+#[test]
+fn unused_bit_fields_become_one_that_ends_at_the_same_bit() {
+    let program = |members: &str| format!("struct {{ {members} unsigned m : 9; }} s; int f() {{ return s.m; }}");
+    offers(&program("int a : 30; signed : 7;"), &program("unsigned : 5;"));
+    offers(&program("int : 16; int : 16;"), &program("unsigned : 32;"));
+}
+
+#[test]
+fn an_array_loses_a_dimension_whose_index_is_fixed() {
+    let program = |array: &str, element: &str| format!("char a{array}; int f(int i) {{ return {element}; }}");
+    offers(&program("[4][5][1]", "*a[i][i]"), &program("[4][5]", "a[i][i]"));
+    offers(&program("[4][5][6]", "a[i][2][i]"), &program("[4][6]", "a[i][i]"));
+}
+
+#[test]
+fn a_store_through_a_pointer_keeps_only_a_pointer() {
+    offers("struct { int m[8]; } *p; int i; void f() { p->m[i] = 1; }", "int *v27; void f() { *v27 = 1; }");
+}
+
+#[test]
+fn a_static_variable_trades_its_value_for_linkage() {
+    offers("static int a[2] = {1}; int f(int i) { return a[i]; }", "int a[2]; int f(int i) { return a[i]; }");
+}
+
+#[test]
+fn a_long_number_becomes_a_small_negative_one() {
+    let program = |number: &str| format!("int x; int f() {{ return x < {number}; }}");
+    offers(&program("18446744073709551607UL"), &program("-9ULL"));
+    offers(&program("0xFFFFFFFEU"), &program("-2U"));
+}
+
+#[test]
+fn a_function_is_rebuilt_around_one_value() {
+    offers("int x, y; void g(); void f() { x ^= y / 3; g(x); }", "int y; int f() { return y / 3; }");
+    let program = |body: &str| format!("int x = 5; int main() {{ {body} }}");
+    offers_when(
+        Execution::Runs,
+        &program(r#"if (x / 3) x |= 8; __builtin_printf("%d", x);"#),
+        &program(r#"__builtin_printf("%d", x / 3);"#),
+    );
+}
+
+#[test]
+fn two_stores_become_one() {
+    offers("int x, y, *p; void f() { x ^= y / 3; *p |= x; }", "int y, *p; void f() { *p = y / 3; }");
+}
+
+#[test]
+fn a_counting_loop_keeps_its_last_turns() {
+    let program = |body: &str| format!("int x; int main() {{ {body} return x; }}");
+    let counting = program("for (int i = 0; i <= 7; i++) x ^= i;");
+    offers(&counting, &program("x ^= 6; x ^= 7;"));
+    offers_when(Execution::Runs, &counting, &program("x ^= 7;"));
 }

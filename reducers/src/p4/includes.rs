@@ -24,12 +24,8 @@ pub enum EarlyMacros {
     Go,
 }
 
-/// The program with macros and conditionals expanded, and its `#include` lines as they are.
-pub fn expand_macros<Error>(
-    source: &Source,
-    early_macros: EarlyMacros,
-    preprocess: impl FnOnce(&[u8]) -> Result<Vec<u8>, Error>,
-) -> Result<Vec<u8>, Error> {
+/// The program with marks around the lines that [`with_lines_restored`] puts back once it is preprocessed.
+pub fn with_lines_marked(source: &Source, early_macros: EarlyMacros) -> Vec<u8> {
     let is_directive = |index: usize| source.kind(index) == Some(TokenKind::Directive);
     let last_include = source.all().indices().rfind(|index| is_directive(*index) && is_include(source.text(*index)));
     let last_include = last_include.filter(|_| early_macros == EarlyMacros::Stay);
@@ -44,12 +40,17 @@ pub fn expand_macros<Error>(
             marked.extend(token);
         }
     }
+    marked
+}
+
+/// The program with macros and conditionals expanded, and its `#include` lines as they were.
+pub fn with_lines_restored(source: &Source, preprocessed: &[u8]) -> Vec<u8> {
     // Between two marks stand a line's number and what it put in, which gives way to the line itself.
     let restored = |(place, part): (usize, &[u8])| {
         let line = part.fields().next().and_then(|index| index.to_str().ok()?.parse().ok()).filter(|_| place % 2 == 1);
         line.filter(|index| *index < source.tokens.len()).map_or(part, |index| source.text(index)).to_vec()
     };
-    Ok(preprocess(&marked)?.split_str(HIDDEN).enumerate().flat_map(restored).collect())
+    preprocessed.split_str(HIDDEN).enumerate().flat_map(restored).collect()
 }
 
 /// `None` if the preprocessor fails or changes no token.
@@ -62,8 +63,7 @@ pub fn expanded(
         let code = source.all().indices().filter(|&index| source.kind(index) != Some(TokenKind::Comment));
         code.map(|index| source.text(index).to_vec()).collect()
     };
-    match expand_macros(source, early_macros, |text| preprocess(text, context).transpose().ok_or(None)?.map_err(Some)) {
-        Ok(text) => Ok((tokens(&Source::new(&*text, source.lexing)) != tokens(source)).then_some(text)),
-        Err(error) => error.map_or(Ok(None), Err),
-    }
+    let text = preprocess(&with_lines_marked(source, early_macros), context)?;
+    let text = text.map(|preprocessed| with_lines_restored(source, &preprocessed));
+    Ok(text.filter(|text| tokens(&Source::new(&**text, source.lexing)) != tokens(source)))
 }

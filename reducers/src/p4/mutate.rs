@@ -42,7 +42,8 @@ pub fn mutate(
 ) -> Result<Vec<u8>, MutationError> {
     let preprocess = |text: &[u8]| preprocessor.run(&file.path, text)?.map_err(MutationError::Preprocessor);
     let written = Source::new(file.bytes.to_vec(), Lexing::Code);
-    let expanded = includes::expand_macros(&written, includes::EarlyMacros::Stay, preprocess)?;
+    let marked = includes::with_lines_marked(&written, includes::EarlyMacros::Stay);
+    let expanded = includes::with_lines_restored(&written, &preprocess(&marked)?);
     let source = Source::new(expanded, Lexing::Code);
     let mut parser = Parser::default();
     parser.read_includes(&preprocess(&preamble(&source))?);

@@ -72,6 +72,8 @@ struct Chain<'a> {
     /// For each failure: how plausible it is with no guilty suspect, relative to with one.
     leaks: Vec<f64>,
     guilty_counts: Vec<u32>,
+    /// For each failure: its leak while no suspect is guilty, and otherwise 1.
+    plausibilities: Vec<f64>,
     is_guilty: Vec<bool>,
     random: fastrand::Rng,
 }
@@ -88,11 +90,13 @@ impl<'a> Chain<'a> {
             }
         }
         let leak = |(mass, doubt): (&f64, &f64)| (-doubt * (-mass).exp_m1() / (1.0 - doubt * (-mass).exp())).max(1e-12);
+        let leaks: Vec<f64> = masses.iter().zip(doubts).map(leak).collect();
         Self {
             suspects,
             odds,
             members,
-            leaks: masses.iter().zip(doubts).map(leak).collect(),
+            plausibilities: leaks.clone(),
+            leaks,
             guilty_counts: vec![0; doubts.len()],
             is_guilty: vec![false; suspects.len()],
             random: fastrand::Rng::with_seed(0),
@@ -104,14 +108,14 @@ impl<'a> Chain<'a> {
             for &failure in &self.suspects[suspect].failures {
                 let count = &mut self.guilty_counts[failure];
                 *count = if is_guilty { *count + 1 } else { *count - 1 };
+                self.plausibilities[failure] = if *count == 0 { self.leaks[failure] } else { 1.0 };
             }
         }
     }
 
     /// How plausible the failures of an innocent suspect are as things stand.
     fn plausibility(&self, suspect: usize) -> f64 {
-        let unexplained = self.suspects[suspect].failures.iter().filter(|&&failure| self.guilty_counts[failure] == 0);
-        unexplained.map(|&failure| self.leaks[failure]).product()
+        self.suspects[suspect].failures.iter().map(|&failure| self.plausibilities[failure]).product()
     }
 
     fn sweep(&mut self) {

@@ -124,3 +124,14 @@ impl Search<'_> {
         Ok(repetition)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_wins_that_a_flaky_failure_could_hardly_give_stand_for_repeats() {
+        let earned = |wins, losses| checks_earned(Counts { wins, losses, ..Counts::default() });
+        assert_eq!([earned(0, 0), earned(12, 28), earned(17, 23), earned(22, 18)], [0, 0, 0, 4]);
+    }
+}
