@@ -4,6 +4,7 @@ use nub_languages::c::{Kind, Node, Role, Type};
 use nub_languages::lexer::Span;
 
 use super::cuts::{hoist, run_first};
+use super::literals;
 use super::passes::{CONSTANTS, OPERANDS, PLACEHOLDERS, TIDY};
 use super::position::{fits, is_base, is_condition, is_discarded, is_place, operands};
 use super::view::View;
@@ -98,12 +99,7 @@ fn constant(view: &View<'_>, node: Node<'_>, moves: &mut Vec<Move>) {
     } else if let Some(stored) = stored_constant(node) {
         offer(0.4, format!("({stored})"));
     } else if (ty.is_scalar() || ty.is_unknown()) && !is_condition(node) {
-        // A compiler would fold away a product or quotient with 1 or a power of two.
-        let text = match outer.parent().map(Node::operator) {
-            _ if !is_operand || ty.is_pointer() => "0",
-            Some(b"*" | b"/" | b"%") => "3",
-            _ => "1",
-        };
+        let text = if is_operand && !ty.is_pointer() { literals::small_operand(node, "1") } else { "0" };
         offer(if is_operand { 0.9 } else { 0.7 }, text.to_owned());
     }
 }

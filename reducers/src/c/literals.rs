@@ -45,10 +45,16 @@ pub fn moves(view: &View<'_>, node: Node<'_>, moves: &mut Vec<Move>) {
         offer(risk, 2.0, &format!("(-{below}{suffix})"));
     }
     if value > 9 && !is_size {
-        offer(if view.runs { 0.7 } else { 0.45 }, 0.7, if view.runs { "1" } else { "2" });
+        offer(if view.runs { 0.7 } else { 0.45 }, 0.7, small_operand(node, if view.runs { "1" } else { "2" }));
     } else if value > 9 && node.role() == Role::Size && !view.runs && !has_fixed_index(view) {
         offer(0.4, 0.4, "2");
     }
+}
+
+/// A number to put in a node's place. A compiler would fold away a product or quotient with 1 or a power of two.
+pub fn small_operand(node: Node<'_>, usual: &'static str) -> &'static str {
+    let user = node.wrapped().parent().filter(|user| matches!(user.kind(), Kind::Binary | Kind::Assign));
+    if user.is_some_and(|user| matches!(user.operator(), [b'*' | b'/' | b'%', ..])) { "3" } else { usual }
 }
 
 /// How far below zero an unsigned number with its top bit set lies, and the suffix that keeps its width.

@@ -218,7 +218,7 @@ fn a_truth_value_is_known_to_be_zero_or_one() {
     let returning = |value: &str| format!("int x; int f() {{ return x - {value}; }}");
     sweeps(&returning("((x > 3) >= 0)"), &returning("1"));
     sweeps(&returning("(1 & !x)"), &returning("!x"));
-    for kept in ["((x++ > 3) >= 0)", "(!x > -1U - x)", "(!x & 1L)"] {
+    for kept in ["(x++ > 3 >= 0)", "(!x > -1U - x)", "(!x & 1L)"] {
         sweeps(&returning(kept), &returning(kept));
     }
     offers(&returning("(-3 && x)"), &returning("!!x"));
@@ -254,7 +254,7 @@ fn an_array_loses_a_dimension_whose_index_is_fixed() {
 
 #[test]
 fn a_store_through_a_pointer_keeps_only_a_pointer() {
-    offers("struct { int m[8]; } *p; int i; void f() { p->m[i] = 1; }", "int *v27; void f() { *v27 = 1; }");
+    offers("struct { int m[8]; } *p; int i; void f() { p->m[i] = 1; }", "int *v23; void f() { *v23 = 1; }");
 }
 
 #[test]

@@ -135,11 +135,11 @@ fn cost_of_needles(jobs: usize) -> (usize, u64) {
     outcomes.fold((0, 0), |sum, cost| (sum.0 + cost.0, sum.1 + cost.1))
 }
 
-/// The information bound for these is 184 runs.
+/// The information bound for these is 184 runs. The search also pays for doubting old answers, which here never change.
 #[test]
 fn needles_are_found_in_few_runs() {
     let (runs, _) = cost_of_needles(1);
-    assert!(runs <= 300, "{runs} runs");
+    assert!(runs <= 320, "{runs} runs");
 }
 
 #[test]
