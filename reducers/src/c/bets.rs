@@ -139,7 +139,7 @@ impl C {
                 let plainer =
                     swept.spliced(&opening::bold_rewrites(&View::new(&swept_unit, self.runs, context), boldness));
                 let (plainer, plainer_unit) = sweep(plainer, Some(&leftovers), &mut self.parser, self.runs, context);
-                if plainer_unit.faults.len() > unit.faults.len() {
+                if super::is_worse(&plainer_unit, unit) {
                     self.settle_bet(Verdict::Gated);
                     return Ok(None);
                 }

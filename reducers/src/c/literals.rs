@@ -24,6 +24,10 @@ pub fn moves(view: &View<'_>, node: Node<'_>, moves: &mut Vec<Move>) {
         }
     };
     let text = node.text();
+    // The labels of a switch would come to repeat each other.
+    if node.parent_is(Kind::Case) {
+        return;
+    }
     if view.unit.source.kind(node.span().start) == Some(TokenKind::String) {
         if !view.runs || !text.contains(&b'%') {
             offer(0.1, 0.6, "\"\"");

@@ -157,14 +157,21 @@ impl Language for C {
         let leftovers = best.leftovers.get_or_init(|| Leftovers::of(&View::new(&best.unit, self.runs, context)));
         let sweeps = !is_bare && context.allows(&passes::UNUSED);
         let (document, unit) = sweep(draft, sweeps.then_some(leftovers), &mut self.parser, self.runs, context);
-        // Text that does not parse hides names, so any number of faults may come and go with it.
-        let is_opaque = best.unit.items().any(|item| item.is(Kind::Unparsed));
-        (is_opaque || unit.faults.len() <= best.unit.faults.len()).then(|| (document, survey::cost(&unit)))
+        (is_opaque(&best.unit) || !is_worse(&unit, &best.unit)).then(|| (document, survey::cost(&unit)))
     }
 
     fn leaves_work_for_text(&self) -> bool {
         self.accepts_invalid
     }
+}
+
+/// Text that does not parse hides names, so any number of faults may come and go with it.
+fn is_opaque(unit: &Unit) -> bool {
+    unit.items().any(|item| item.is(Kind::Unparsed))
+}
+
+fn is_worse(edited: &Unit, before: &Unit) -> bool {
+    edited.faults.len() > before.faults.len() || (is_opaque(edited) && !is_opaque(before))
 }
 
 pub fn classify(log: &[u8]) -> Classification {

@@ -292,3 +292,11 @@ fn a_counting_loop_keeps_its_last_turns() {
     offers(&counting, &program("x ^= 6; x ^= 7;"));
     offers_when(Execution::Runs, &counting, &program("x ^= 7;"));
 }
+
+#[test]
+fn a_syntax_error_cannot_take_the_place_of_another_fault() {
+    let is_refused = with_language("void f() { missing++; }", Execution::Never, |language, _, context| {
+        language.finish(Document::unrelated("void f() { (1; }", Lexing::Code), true, context).is_none()
+    });
+    assert!(is_refused);
+}
