@@ -6,7 +6,7 @@ use nub_languages::lexer::Span;
 use super::cuts::{hoist, run_first};
 use super::literals;
 use super::passes::{CONSTANTS, OPERANDS, PLACEHOLDERS, TIDY};
-use super::position::{fits, is_base, is_condition, is_discarded, is_place, operands};
+use super::position::{fits, gives_truth, is_base, is_condition, is_discarded, is_place, operands};
 use super::view::View;
 use crate::document::Splice;
 use crate::language::Move;
@@ -148,7 +148,7 @@ fn shorthand(node: Node<'_>, moves: &mut Vec<Move>) {
         }
         (b"=", _) if right.bare().is(Kind::Binary) && !left.has_effects() => {
             let sum = right.bare();
-            let is_compound = !matches!(sum.operator(), b"&&" | b"||" | b"==" | b"!=" | b"<" | b">" | b"<=" | b">=");
+            let is_compound = !gives_truth(sum);
             if let Some(other) = sum
                 .child(Role::Right)
                 .filter(|_| is_compound && sum.first_child().is_some_and(|first| first.text() == left.text()))

@@ -3,7 +3,7 @@
 use nub_languages::c::{Form, Kind, Node, Rank, Role, Sign, Type};
 
 use super::cuts::hoist;
-use super::position::{is_condition, is_discarded};
+use super::position::{gives_truth, is_condition, is_discarded};
 use crate::document::Splice;
 
 pub fn rewrite(node: Node<'_>) -> Option<Vec<Splice>> {
@@ -59,12 +59,8 @@ fn value(node: Node<'_>) -> Option<i128> {
 
 /// For an operator between a truth value and a constant: that operand, and the results when it is 0 and 1.
 fn truth_table(node: Node<'_>) -> Option<(Node<'_>, [i128; 2])> {
-    let is_truth = |operand: &Node<'_>| {
-        let operator = operand.bare().operator();
-        matches!(operator, b"!" | b"&&" | b"||" | b"==" | b"!=" | b"<" | b">" | b"<=" | b">=")
-    };
     let (left, right) = (node.child(Role::Left)?, node.child(Role::Right)?);
-    let operand = [left, right].into_iter().find(is_truth)?;
+    let operand = [left, right].into_iter().find(|operand| gives_truth(*operand))?;
     let result = |truth: i128| {
         let value = |side: Node<'_>| if side == operand { Some(truth) } else { converted(side.constant()?, side.ty()) };
         arithmetic(node, value(left)?, value(right)?)

@@ -34,7 +34,9 @@ pub fn moves(view: &View<'_>, symbol: &Symbol, is_detailed: bool, moves: &mut Ve
     if definition.is_some() || !view.runs {
         drop_parameters(view, symbol, definition, &calls, moves);
     }
-    moves.extend(share_declaration(view, symbol).filter(|_| definition.is_none() && !view.runs));
+    if definition.is_none() && !view.runs {
+        moves.extend(share_declaration(view, symbol));
+    }
     if definition.is_none() && has_builtin(&symbol.name) {
         let builtin = format!("__builtin_{}", name_of(symbol));
         let splices = view.unit.uses(symbol).map(|user| Splice::replace(user.span(), builtin.clone())).collect();

@@ -32,6 +32,11 @@ pub fn is_condition(node: Node<'_>) -> bool {
     })
 }
 
+/// The expression's value is 0 or 1.
+pub fn gives_truth(node: Node<'_>) -> bool {
+    matches!(node.bare().operator(), b"!" | b"&&" | b"||" | b"==" | b"!=" | b"<" | b">" | b"<=" | b">=")
+}
+
 pub fn is_written(node: Node<'_>) -> bool {
     let node = node.wrapped();
     node.parent_is(Kind::Update) || (node.parent_is(Kind::Assign) && node.role() == Role::Left)

@@ -93,8 +93,12 @@ fn last_turns(view: &View<'_>, node: Node<'_>) -> Option<Move> {
         Kind::Declaration => initialiser(start.declared_name().filter(is_counter)?)?,
         _ => start.child(Role::Left).filter(is_counter).and(start.child(Role::Right))?,
     };
-    let end = test.child(Role::Left).filter(is_counter).and(test.child(Role::Right))?.constant()?
-        + i128::from(matches!(test.operator(), b"<" | b"<=").then(|| test.operator() == b"<=")?);
+    let bound = test.child(Role::Left).filter(is_counter).and(test.child(Role::Right))?.constant()?;
+    let end = match test.operator() {
+        b"<" => bound,
+        b"<=" => bound + 1,
+        _ => return None,
+    };
     let turns = end - if view.runs { 1 } else { 2 }..end;
     let reads: Vec<Node<'_>> = body.subtree().filter(is_counter).collect();
     if turns.start < first.constant()? || reads.iter().copied().any(is_place) {

@@ -34,7 +34,9 @@ pub fn path_moves(view: &View<'_>, moves: &mut Vec<Move>) {
         if view.runs && !ty.is_arithmetic() && read.is_some() {
             continue;
         }
-        moves.extend(through_pointer(view, &group, &name, &ty).filter(|_| !view.runs));
+        if !view.runs {
+            moves.extend(through_pointer(view, &group, &name, &ty));
+        }
         let Some(declaration) = view.new_global(first, &ty, &name, value).filter(|_| !ty.is_void() && !ty.is_array())
         else {
             continue;
